@@ -1,0 +1,16 @@
+# Every folder here is one plugin. A folder that needs libraries names them in its plugin.cmake.
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(name IN LISTS entries)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(NOT sources)
+    continue()
+  endif()
+  add_library(plugin_${name} MODULE ${sources})
+  target_include_directories(plugin_${name} PRIVATE ${name})
+  target_link_libraries(plugin_${name} PRIVATE reindexd_plugin_api)
+  target_link_options(plugin_${name} PRIVATE $<$<NOT:$<BOOL:${REINDEXD_SANITIZE}>>:LINKER:--no-undefined>)
+  set_target_properties(plugin_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REINDEXD_PLUGIN_DIR})
+  include(${name}/plugin.cmake OPTIONAL)
+  install(TARGETS plugin_${name} LIBRARY DESTINATION ${REINDEXD_PLUGIN_DIR})
+endforeach()

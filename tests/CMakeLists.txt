@@ -1,0 +1,18 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE reindexd_core PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+file(GLOB fixture_plugins CONFIGURE_DEPENDS plugins/*.c)
+foreach(source IN LISTS fixture_plugins)
+  get_filename_component(name ${source} NAME_WE)
+  add_library(fixture_${name} MODULE ${source})
+  target_link_libraries(fixture_${name} PRIVATE reindexd_plugin_api)
+  set_target_properties(fixture_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+endforeach()
