@@ -41,13 +41,16 @@ typedef struct Failure {
 
 #define VERSION_NONE INT64_C(-1)
 
+typedef struct Outline Outline;
+
 typedef struct Hit {
     /* Set by the source. */
     Address from;
-    Slice source;     /* a validated JSON object; the raw line if reading rejected it; absent for a delete */
-    int64_t position; /* _seq_no, or the line of a file; -1 in a scroll */
-    bool resent;      /* an interrupted attempt may have written it, uncounted */
-    bool revisited;   /* this or an earlier version may have been written and counted */
+    Slice source; /* a validated JSON object; the raw line if reading rejected it; absent for a delete */
+    const Outline *outline; /* of `source`, or NULL; whoever replaces `source` replaces or clears it */
+    int64_t position;       /* _seq_no, or the line of a file; -1 in a scroll */
+    bool resent;            /* an interrupted attempt may have written it, uncounted */
+    bool revisited;         /* this or an earlier version may have been written and counted */
 
     /* Set by the source, changed by transforms. */
     int64_t version; /* VERSION_NONE for an unversioned write */
