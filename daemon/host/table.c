@@ -1,0 +1,19 @@
+#include "host/table.h"
+
+#include <pthread.h>
+
+static RxHost table = {.size = sizeof table};
+
+static void fill_table(void) {
+    table_add_context(&table);
+    table_add_values(&table);
+    table_add_metadata(&table);
+    table_add_paths(&table);
+    table_add_prepare(&table);
+}
+
+const RxHost *host_table(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_table);
+    return &table;
+}

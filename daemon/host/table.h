@@ -1,0 +1,17 @@
+/* The table of host functions that plugins call. Each subject fills in its own entries. */
+#pragma once
+
+#include <reindexd/plugin.h>
+
+const RxHost *host_table(void);
+
+void table_add_context(RxHost *host);
+void table_add_values(RxHost *host);
+void table_add_metadata(RxHost *host);
+void table_add_paths(RxHost *host);
+void table_add_prepare(RxHost *host);
+
+/* For a subject that keeps something per thread, such as match data: the pointer that this ctx's thread
+ * holds under `key`, any address of the subject's own. It starts as NULL, and is passed to `release`, if it
+ * is no longer NULL, when the thread closes. */
+void **context_thread_slot(RxCtx *ctx, const void *key, void (*release)(void *));
