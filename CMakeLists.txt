@@ -3,6 +3,7 @@ project(reindexd VERSION 0.1.0 LANGUAGES C)
 
 option(REINDEXD_WERROR "Treat warnings as errors" OFF)
 option(REINDEXD_TESTS "Build unit tests and fixture plugins" OFF)
+option(REINDEXD_FUZZ "Link the fuzz targets with libFuzzer (needs clang and REINDEXD_TESTS)" OFF)
 set(REINDEXD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,6 +29,9 @@ endif()
 if(REINDEXD_SANITIZE)
   add_compile_options(-fsanitize=${REINDEXD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${REINDEXD_SANITIZE})
+endif()
+if(REINDEXD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # The build tree has the shape of an installation, so the programs find their parts the same way in both.

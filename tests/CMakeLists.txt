@@ -16,3 +16,5 @@ foreach(source IN LISTS fixture_plugins)
   set_target_properties(fixture_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 endforeach()
+
+add_subdirectory(fuzz)
