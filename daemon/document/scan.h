@@ -69,7 +69,7 @@ int scan_end(Scanner *scanner);
 /* Fails the scan at the present byte for a reason of the caller's, unless it has failed already. */
 int scan_fail(Scanner *scanner, const char *cause);
 
-/* Describes the failure as "CAUSE at byte N" and returns its code. */
+/* Describes the failure as "CAUSE at byte N", counting from 1, and returns its code. */
 int scan_error(const Scanner *scanner, Error *error);
 
 /* The text of a validated string, given with its quotes. Without escapes it is the input's own memory, so
@@ -97,6 +97,9 @@ typedef struct Outline {
 
 /* As scan_value, for a value that must be an object. The outline lies in the scanner's arena. */
 int scan_outline(Scanner *scanner, Slice *ret_raw, const Outline **ret_outline);
+
+/* The outline of a validated object, or of an array, whose members have empty keys. */
+const Outline *outline_of(Slice container, Arena *arena);
 
 /* Chooses between vector instructions, the default where the processor has them, and the portable path.
  * Returns whether they are now in use. For tests; not thread-safe. */
