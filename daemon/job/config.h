@@ -35,6 +35,12 @@ typedef struct Sigv4Config {
     const char *session_token;
 } Sigv4Config;
 
+typedef enum Compression {
+    COMPRESSION_AUTO, /* only while the link is the limit */
+    COMPRESSION_ON,
+    COMPRESSION_OFF,
+} Compression;
+
 /* At most one of username, api_key, bearer_token and sigv4 is set. */
 typedef struct ClusterConfig {
     const char *name; /* for messages; the URL for a `source.remote` */
@@ -58,6 +64,7 @@ typedef struct ClusterConfig {
         *version; /* "elasticsearch 7.10.2", "opensearch 2.19" or "opensearch serverless"; NULL to ask */
     int64_t connect_timeout_ms;
     int64_t socket_timeout_ms; /* the longest silence within a request */
+    Compression compression;
 
     bool read_only;
     TextList writable_indices; /* patterns with `*`; NULL items where any index may be written */
