@@ -2,13 +2,12 @@
 #pragma once
 
 #include "base/error.h"
+#include "job/job.h"
 #include "job/progress.h"
-
-typedef struct RetryPolicy RetryPolicy;
 
 /* One run of failures. cluster_backoff() gives a fresh one. */
 typedef struct Backoff {
-    const RetryPolicy *policy;
+    const JobRetry *policy;
     Traffic *traffic;
     int failures;
     int64_t retry_after_ms; /* the server's wish for the next wait, or 0 */

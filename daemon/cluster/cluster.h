@@ -7,11 +7,10 @@
 #include "cluster/version.h"
 
 typedef struct Cluster Cluster;
-typedef struct ClusterConfig ClusterConfig;
 
 /* Reaches the server and identifies it. The arguments outlive the cluster; `traffic` may be NULL. */
-int cluster_open(const ClusterConfig *config, const RetryPolicy *retry, Traffic *traffic,
-                 Cluster **ret_cluster, Error *error);
+int cluster_open(const ClusterConfig *config, const JobRetry *retry, Traffic *traffic, Cluster **ret_cluster,
+                 Error *error);
 void cluster_close(Cluster *cluster);
 DEFINE_CLEANUP(Cluster, cluster_close)
 
@@ -37,15 +36,23 @@ typedef struct Request {
     const char *content_type; /* NULL for JSON */
     size_t reply_limit;       /* after decompression; 0 for what the largest document needs */
     bool once;                /* not repeatable: it is retried only while it cannot have been sent */
+    int64_t patience_ms;      /* how long the server may be silent, beyond the configured time */
     int64_t *retry_after_ms;  /* optional: receives the reply's Retry-After, or 0 */
 } Request;
 
 /* Appends the reply's body to `reply` and returns its HTTP status, whatever that is, after retrying lost
- * replies and the statuses 408, 429, 502, 503 and 504. On failure `reply` is as it was:
+ * replies and the statuses 429, 502, 503 and 504. On failure `reply` is as it was:
  *   -EMSGSIZE    the reply is larger than its limit
  *   -ECONNRESET  the request was sent, or may have been, and its reply was lost
+ *   -EHOSTUNREACH no connection could be made
+ *   -EAGAIN      the retries ran out on one of those statuses
  *   -EROFS       it would change a cluster that is configured as `read_only` */
 int cluster_send(Cluster *cluster, const Request *request, Buffer *reply, Error *error);
+
+/* Whether a status says that the same request may succeed later. */
+static inline bool status_is_transient(int status) {
+    return status == 429 || (status >= 502 && status <= 504);
+}
 
 /* Puts a reply that is no success into words, with the server's error type and reason. Returns -ENOENT for
  * 404, -EPERM for 403, -EACCES for 401, -EBADR for 400, -EAGAIN for a status worth retrying and -EREMOTEIO

@@ -55,7 +55,6 @@ typedef struct Features {
     bool if_seq_no;
     bool require_alias;
     bool colon_in_index_name;
-    const char *retry_on_conflict_key;
 
     /* Administration. */
     bool index_admin;     /* refresh, statistics, health, replicas and blocks are the user's business */
@@ -79,7 +78,7 @@ typedef struct Version {
 int version_from_banner(const json_t *banner, Version *ret_version, Error *error);
 
 /* From the configuration: "6.8", "elasticsearch 7.10.2", "elasticsearch-oss 7.10", "opensearch 2.19",
- * "elastic-serverless" or "opensearch-serverless". */
+ * "elasticsearch serverless" or "opensearch serverless". */
 int version_parse(const char *text, Version *ret_version, Error *error);
 
 static inline bool version_is_opensearch(const Version *version) {
