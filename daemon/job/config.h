@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-#define CONFIG_DEFAULT_PATH "/etc/reindexd/reindexd.json"
+#define CONFIG_DEFAULT_PATH "/etc/reindexd/config.json"
 #define CONFIG_DEFAULT_CLUSTER "default"
 
 typedef struct TextList {
@@ -97,7 +97,7 @@ typedef struct Config {
     bool caller_rights;    /* `reindexctl run`: file_roots and remote_allowlist do not bind */
     const char *file_base; /* where a job's relative paths start; NULL if nowhere */
 
-    json_t *snapshot; /* all that it was made from */
+    Buffer snapshot; /* all that it was made from */
     Arena arena;
 } Config;
 
@@ -119,8 +119,9 @@ DEFINE_CLEANUP(Config, config_free)
 void config_export(const Config *config, Buffer *ret_bytes);
 int config_import(Slice bytes, Config **ret_config, Error *error);
 
-/* Both give NULL for an unknown name. */
+/* Each gives NULL if there is none. */
 const ClusterConfig *config_cluster(const Config *config, const char *name);
+const ClusterConfig *config_cluster_at(const Config *config, const char *url);
 const ConfigKey *config_key(const Config *config, const char *name);
 
 /* Fails with -EPERM where `read_only` or `writable_indices` forbids changing this index or alias. */

@@ -115,7 +115,6 @@ typedef struct JobAccept {
     bool restricted_account; /* the account sees only some documents or fields */
     bool lifecycle_policy;   /* a policy may act on an index during the job */
     bool low_disk;           /* the destination seems too small */
-    bool unfit_samples;      /* transformed samples do not fit the destination's mapping */
 } JobAccept;
 
 typedef struct JobCutover {
@@ -152,7 +151,8 @@ typedef enum VerifyMode {
 #define JOB_UNLIMITED (-1)
 
 typedef struct Job {
-    const char *name; /* for messages */
+    const char *name;
+    const char *subject; /* what messages start with: job "NAME" */
     JobSource source;
     JobDest dest;
     JobStep *steps; /* the script, if there is one, and then the transforms */
