@@ -55,3 +55,11 @@ size_t match_distance(Slice a, Slice b) {
     }
     return cost[a.size][b.size];
 }
+
+void nearest_consider(Nearest *nearest, const char *candidate) {
+    size_t distance = match_distance(slice_of(nearest->word), slice_of(candidate));
+    if (distance > strlen(candidate) / 3 + 1 || (nearest->best && distance >= nearest->distance))
+        return;
+    nearest->best = candidate;
+    nearest->distance = distance;
+}

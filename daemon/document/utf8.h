@@ -40,6 +40,17 @@ static inline bool wtf8_valid(Slice text) {
     return true;
 }
 
+/* Overwrites each byte that is not UTF-8 with a question mark. */
+static inline void utf8_mend(char *text, size_t size) {
+    for (size_t i = 0; i < size;) {
+        int sequence = (unsigned char)text[i] < 0x80 ? 1 : utf8_sequence(text + i, text + size, false);
+        if (sequence > 0)
+            i += (size_t)sequence;
+        else
+            text[i++] = '?';
+    }
+}
+
 /* Returns the end of what it wrote. */
 static inline char *utf8_write(char *out, uint32_t code_point) {
     static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
