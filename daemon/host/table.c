@@ -7,6 +7,8 @@ static RxHost table = {.size = sizeof table};
 static void fill_table(void) {
     table_add_context(&table);
     table_add_values(&table);
+    table_add_containers(&table);
+    table_add_assign(&table);
     table_add_metadata(&table);
     table_add_paths(&table);
     table_add_prepare(&table);

@@ -7,6 +7,8 @@ const RxHost *host_table(void);
 
 void table_add_context(RxHost *host);
 void table_add_values(RxHost *host);
+void table_add_containers(RxHost *host);
+void table_add_assign(RxHost *host);
 void table_add_metadata(RxHost *host);
 void table_add_paths(RxHost *host);
 void table_add_prepare(RxHost *host);

@@ -1,0 +1,16 @@
+/* What a chain's steps may ask for, and leave behind, while they are prepared. */
+#pragma once
+
+#include "host/chain.h"
+#include "host/context.h"
+
+struct Preparation {
+    const ChainOptions *options;
+    uint64_t fingerprint;
+    Buffer written;        /* the names that steps will write to, each ending in a NUL */
+    size_t written_before; /* how much of that is from steps before the present one */
+    Error error;           /* a failure that is not the job's fault, such as a lost connection; or code 0 */
+};
+
+void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes);
+void preparation_note_written(Preparation *preparation, Slice name);
