@@ -12,6 +12,15 @@ static void fill_table(void) {
     table_add_metadata(&table);
     table_add_paths(&table);
     table_add_prepare(&table);
+    table_add_templates(&table);
+    table_add_dates(&table);
+    table_add_regex(&table);
+    table_add_letter_case(&table);
+    table_add_digests(&table);
+    table_add_fields(&table);
+    table_add_text(&table);
+    table_add_types(&table);
+    table_add_concealed(&table);
 }
 
 const RxHost *host_table(void) {

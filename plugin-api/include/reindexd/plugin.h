@@ -162,7 +162,7 @@ typedef struct RxEntry {
     size_t next;
 } RxEntry;
 
-/* Text with {{path}}, {{path|lower}}, {{path|upper}} or {{path|date:PATTERN}} in it. */
+/* Text with {{path}} in it, perhaps with filters: {{path|lower}}, {{path|upper}}, {{path|date:PATTERN}}. */
 typedef struct RxTemplate RxTemplate;
 
 typedef enum RxTemplateFlag {
@@ -265,6 +265,9 @@ typedef enum RxNote {
 /* Returns whether to go on. */
 typedef bool (*RxVisit)(RxCtx *document, void *argument);
 
+/* Returns what one value becomes: a new value, the same one to leave it alone, or NULL after a failure. */
+typedef RxValue *(*RxMapper)(RxCtx *ctx, RxValue *value, const void *argument);
+
 /* ---- The host's table. Call it through the rx_ functions below, which document it. ---- */
 
 struct RxHost {
@@ -353,6 +356,22 @@ struct RxHost {
     RxText (*change_case)(RxCtx *ctx, RxText text, RxCase to);
     RxText (*digest)(RxCtx *ctx, const char *algorithm, RxText data);
     RxText (*hmac)(RxCtx *ctx, const char *algorithm, RxText key, RxText data);
+
+    const RxPath *const *(*paths)(RxCtx *ctx, RxValue *names, uint32_t flags, size_t *ret_count);
+    RxValue *(*map_value)(RxCtx *ctx, RxValue *value, RxMapper mapper, const void *argument);
+    RxResult (*map_field)(RxCtx *ctx, const RxPath *path, const RxPath *target, RxMapper mapper,
+                          const void *argument);
+    RxText (*join)(RxCtx *ctx, const RxText *parts, size_t count, RxText separator);
+    RxText (*trim)(RxCtx *ctx, RxText text);
+    RxText (*plain_number)(RxCtx *ctx, RxText text);
+
+    RxText (*original)(RxCtx *ctx, RxMeta meta);
+    RxText (*type)(RxCtx *ctx);
+    RxText (*prefix_id)(RxCtx *ctx);
+    void (*conceal)(RxCtx *ctx, RxText text);
+    RxResult (*fill)(RxCtx *ctx, const RxPath *path, RxMapper make, const void *argument);
+    RxValue *(*match_element)(RxCtx *ctx, const RxMatch *match);
+    int (*source_version)(RxCtx *ctx, RxText index);
 };
 
 /* ---- Failure ---- */
@@ -594,6 +613,27 @@ static inline bool rx_set_meta(RxCtx *ctx, RxMeta meta, RxValue *value) {
     return ctx->host->set_meta(ctx, meta, value);
 }
 
+/* The index, type, id, routing or parent as it was read, whatever transforms have done since. */
+static inline RxText rx_original(RxCtx *ctx, RxMeta meta) {
+    return ctx->host->original(ctx, meta);
+}
+
+/* The document's type; if a transform has cleared it, the one that was read; failing that, "_doc". */
+static inline RxText rx_type(RxCtx *ctx) {
+    return ctx->host->type(ctx);
+}
+
+/* Makes the id TYPE_ID, unless an earlier transform has, and returns it. Absent if there is no id. */
+static inline RxText rx_prefix_id(RxCtx *ctx) {
+    return ctx->host->prefix_id(ctx);
+}
+
+/* Names a value that the transform has hidden. If it still shows in the id, routing or index after the last
+ * transform, the document is rejected. Values so short that they could show there by chance are ignored. */
+static inline void rx_conceal(RxCtx *ctx, RxText text) {
+    ctx->host->conceal(ctx, text);
+}
+
 static inline RxOp rx_op(RxCtx *ctx) {
     return ctx->host->op(ctx);
 }
@@ -635,6 +675,16 @@ static inline bool rx_assign(RxCtx *ctx, const RxPath *path, const RxMatch *besi
     return ctx->host->assign(ctx, path, beside, value, replace);
 }
 
+/* As rx_assign, but only where the field is missing or null. `make` is called, with no value, for each. */
+static inline RxResult rx_fill(RxCtx *ctx, const RxPath *path, RxMapper make, const void *argument) {
+    return ctx->host->fill(ctx, path, make, argument);
+}
+
+/* The innermost array element that the match lies in; NULL if there is no array on the way to it. */
+static inline RxValue *rx_match_element(RxCtx *ctx, const RxMatch *match) {
+    return ctx->host->match_element(ctx, match);
+}
+
 static inline RxRelation rx_relation(RxCtx *ctx, const RxPath *path, RxText name) {
     return ctx->host->relation(ctx, path, name);
 }
@@ -659,6 +709,11 @@ static inline RxValue *rx_stored_script(RxCtx *ctx, RxText id) {
 /* {INDEX: mappings} as the source returns them, type wrappers included. NULL, with no failure, for a file. */
 static inline RxValue *rx_source_mappings(RxCtx *ctx) {
     return ctx->host->source_mappings(ctx);
+}
+
+/* The major version of Elasticsearch that created a source index (7 for OpenSearch); 0 if it is unknown. */
+static inline int rx_source_version(RxCtx *ctx, RxText index) {
+    return ctx->host->source_version(ctx, index);
 }
 
 /* Shows `visit` a file's documents as they were read, each through a ctx of its own as in `transform`;
@@ -696,13 +751,14 @@ static inline int32_t rx_zone_offset(RxCtx *ctx, const RxZone *zone, int64_t sec
     return ctx->host->zone_offset(ctx, zone, seconds, local);
 }
 
-/* A Java pattern (dd/MM/yyyy), or ISO8601, UNIX or UNIX_MS. An absent locale means English. */
+/* A java.time pattern (dd/MM/yyyy), ISO8601, UNIX, UNIX_MS or a mapping's named format; "||" separates
+ * alternatives. An absent locale means English. */
 static inline const RxDateFormat *rx_date_format(RxCtx *ctx, RxText pattern, RxText locale) {
     return ctx->host->date_format(ctx, pattern, locale);
 }
 
 /* False, with no failure, unless the whole text fits. `zone`, or UTC if NULL, serves a text that names none.
- */
+ * A format that cannot give a date, such as one with no year, is a failure for any text. */
 static inline bool rx_date_parse(RxCtx *ctx, const RxDateFormat *format, RxText text, const RxZone *zone,
                                  RxTime *ret_time) {
     return ctx->host->date_parse(ctx, format, text, zone, ret_time);
@@ -751,6 +807,43 @@ static inline RxText rx_digest(RxCtx *ctx, const char *algorithm, RxText data) {
 
 static inline RxText rx_hmac(RxCtx *ctx, const char *algorithm, RxText key, RxText data) {
     return ctx->host->hmac(ctx, algorithm, key, data);
+}
+
+/* ---- Changing a field's values one by one ---- */
+
+/* Compiles a parameter that is one name or a list of them. An empty list is a failure. */
+static inline const RxPath *const *rx_paths(RxCtx *ctx, RxValue *names, uint32_t flags, size_t *ret_count) {
+    return ctx->host->paths(ctx, names, flags, ret_count);
+}
+
+/* Applies `mapper` to a value or, for an array, to its elements at any depth, giving a new array if any
+ * changed. Nulls stay. Where `mapper` fails, the result is rx_fallback's. */
+static inline RxValue *rx_map_value(RxCtx *ctx, RxValue *value, RxMapper mapper, const void *argument) {
+    return ctx->host->map_value(ctx, value, mapper, argument);
+}
+
+/* Does that for all that `path` finds, in place or, with a `target`, into that new field. */
+static inline RxResult rx_map_field(RxCtx *ctx, const RxPath *path, const RxPath *target, RxMapper mapper,
+                                    const void *argument) {
+    return ctx->host->map_field(ctx, path, target, mapper, argument);
+}
+
+/* ---- Text ---- */
+
+/* The parts in a row, with `separator` (which may be absent) between them. Absent if any part is. */
+static inline RxText rx_join(RxCtx *ctx, const RxText *parts, size_t count, RxText separator) {
+    return ctx->host->join(ctx, parts, count, separator);
+}
+
+/* Without the white space at both ends, no-break spaces included. */
+static inline RxText rx_trim(RxCtx *ctx, RxText text) {
+    return ctx->host->trim(ctx, text);
+}
+
+/* A decimal number in the one spelling that equal numbers share, with no rounding: "+01.50e1" gives "15".
+ * Absent, with no failure, for other text and for an exponent beyond 400. */
+static inline RxText rx_plain_number(RxCtx *ctx, RxText text) {
+    return ctx->host->plain_number(ctx, text);
 }
 
 #ifdef __cplusplus

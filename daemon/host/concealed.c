@@ -1,0 +1,82 @@
+/* Remembers, for each thread, the values hidden in its present document. */
+#include "host/concealed.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "host/table.h"
+
+/* Among a billion documents, shorter values would turn up inside unrelated ids. */
+#define SHORTEST_TEXT 6
+#define SHORTEST_NUMBER 9
+#define LONGEST 1024 /* no cluster takes an id of half this size */
+
+static void values_free(void *values) {
+    buffer_done(values);
+    free(values);
+}
+
+/* Each value follows its size, a size_t. */
+static Buffer *thread_values(RxCtx *ctx) {
+    static const char key;
+    void **slot = context_thread_slot(ctx, &key, values_free);
+    if (!*slot)
+        *slot = xcalloc(1, sizeof(Buffer));
+    return *slot;
+}
+
+static bool is_distinctive(RxText text) {
+    if (text.size < SHORTEST_TEXT || text.size > LONGEST)
+        return false;
+    if (text.size >= SHORTEST_NUMBER)
+        return true;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] < '0' || text.data[i] > '9')
+            return true;
+    return false;
+}
+
+static void conceal(RxCtx *ctx, RxText text) {
+    if (!is_distinctive(text))
+        return;
+    Buffer *values = thread_values(ctx);
+    buffer_append(values, (Slice){(const char *)&text.size, sizeof text.size});
+    buffer_append(values, (Slice){text.data, text.size});
+}
+
+void concealed_forget(RxCtx *ctx) {
+    thread_values(ctx)->size = 0;
+}
+
+/* Ids and index names are often the value in lower case. */
+static bool contains_in_any_case(Slice text, Slice value) {
+    for (size_t start = 0; start + value.size <= text.size; start++) {
+        size_t i = 0;
+        while (i < value.size && ((text.data[start + i] ^ value.data[i]) & ~0x20) == 0)
+            i++;
+        if (i == value.size)
+            return true;
+    }
+    return false;
+}
+
+const char *concealed_shows_in(RxCtx *ctx, const Address *address) {
+    const Buffer *values = thread_values(ctx);
+    for (size_t at = 0; at < values->size;) {
+        Slice value = {values->data + at + sizeof value.size, 0};
+        memcpy(&value.size, values->data + at, sizeof value.size);
+        at += sizeof value.size + value.size;
+        if (contains_in_any_case(address->id, value))
+            return "_id";
+        if (contains_in_any_case(address->routing, value))
+            return "_routing";
+        if (contains_in_any_case(address->parent, value))
+            return "_parent";
+        if (contains_in_any_case(address->index, value))
+            return "_index";
+    }
+    return NULL;
+}
+
+void table_add_concealed(RxHost *host) {
+    host->conceal = conceal;
+}
