@@ -37,13 +37,21 @@ int file_write_fd(int fd, const char *name, Slice bytes, Error *error) {
     return 0;
 }
 
+static int write_slice(void *contents, int fd, const char *path, Error *error) {
+    return file_write_fd(fd, path, *(const Slice *)contents, error);
+}
+
 int file_replace(const char *path, Slice contents, mode_t mode, Error *error) {
+    return file_replace_with(path, write_slice, &contents, mode, error);
+}
+
+int file_replace_with(const char *path, FileFill fill, void *context, mode_t mode, Error *error) {
     _cleanup_free_ char *temporary = xasprintf("%s.XXXXXX", path);
     _cleanup_close_ int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return error_from_errno(error, "could not create \"%s\": %m", path);
 
-    int r = file_write_fd(fd, path, contents, error);
+    int r = fill(context, fd, path, error);
     if (r == 0 && (fchmod(fd, mode) < 0 || fsync(fd) < 0 || rename(temporary, path) < 0))
         r = error_from_errno(error, "could not write \"%s\": %m", path);
     if (r < 0) {

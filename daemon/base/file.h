@@ -22,5 +22,9 @@ int file_write_fd(int fd, const char *name, Slice bytes, Error *error);
 /* After a crash the path holds the old contents or the new, whole. */
 int file_replace(const char *path, Slice contents, mode_t mode, Error *error);
 
+/* The same, for contents that `fill` writes piece by piece. */
+typedef int (*FileFill)(void *context, int fd, const char *path, Error *error);
+int file_replace_with(const char *path, FileFill fill, void *context, mode_t mode, Error *error);
+
 /* Makes the creation, renaming or removal of `path` durable. */
 int file_sync_parent(const char *path, Error *error);

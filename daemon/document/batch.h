@@ -6,6 +6,7 @@
 #include "document/hit.h"
 
 typedef struct Batch {
+    size_t limit;      /* set before reading: the most hits that the throttle wants at once, or 0 */
     uint64_t sequence; /* 0, 1, 2... in the order in which the source handed batches out */
     uint32_t part;     /* which shard of the source; 0 for a file */
     void *claim;       /* the source's own note of what it handed out, in the arena */

@@ -88,6 +88,7 @@ typedef struct Progress {
     Traffic source;
     Traffic destination;
     _Atomic int64_t busy_us[STAGE_COUNT]; /* lane time spent in or waiting for each stage */
+    _Atomic int64_t checkpoint_us;        /* time spent taking checkpoints */
     _Atomic int64_t caught_up_ms;         /* epoch; the destination has every change made before it */
     _Atomic int64_t last_progress_ms;     /* epoch */
     _Atomic int64_t advances; /* grows with each checkpoint that gained ground and each new suspect */

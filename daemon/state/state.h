@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/json.h"
 
+#define STATE_FILE "state.db"
+
 typedef struct State State;
 
 /* Creates the database if the folder has none. A NULL folder gives one that lasts until it is closed. */
@@ -35,3 +37,6 @@ void state_set_flush(State *state, StateFlush flush, void *context);
 
 /* Recursive. Hold it to keep a commit from falling between two changes. */
 pthread_mutex_t *state_mutex(State *state);
+
+/* Words the failure for a stored value that makes no sense. */
+int state_damaged(const State *state, const char *cause, Error *error);
