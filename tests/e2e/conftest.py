@@ -30,7 +30,9 @@ def serve(server: AbstractContextManager[T]) -> Iterator[T]:
             yield running
     except Unavailable as error:
         MISSING_SERVERS.add(str(error))
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        if os.environ.get("CI"):
+            pytest.fail(str(error))
+        pytest.skip(str(error))
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

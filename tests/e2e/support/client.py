@@ -9,7 +9,8 @@ from urllib.parse import quote, urlsplit
 
 from .documents import Document, Documents, as_documents, compact, parse_hit, raw_items, raw_members
 
-BULK_DOCUMENTS = 5000
+BULK_BYTES = 2_500_000
+PAGE_DOCUMENTS = 5000
 # What can be stored under a name besides an index, in an order in which it can be deleted.
 STORED_KINDS = ("_index_template", "_component_template", "_template", "_ingest/pipeline", "_scripts")
 
@@ -31,6 +32,17 @@ def bulk_lines(document: Document, action: str = "index") -> str:
         metadata |= {"version": document.version, "version_type": "external"}
     stated = {key: value for key, value in metadata.items() if value is not None}
     return f"{compact({action: stated})}\n{document.raw}\n"
+
+
+def bulk_bodies(documents: Documents, action: str = "index") -> Iterator[bytes]:
+    body = bytearray()
+    for document in as_documents(documents):
+        body += bulk_lines(document, action).encode()
+        if len(body) >= BULK_BYTES:
+            yield bytes(body)
+            body.clear()
+    if body:
+        yield bytes(body)
 
 
 class Cluster:
@@ -97,12 +109,14 @@ class Cluster:
         self.load(index, documents)
         return index
 
+    def bulk(self, index: str, body: bytes) -> None:
+        reply = self.post(f"{escape(index)}/_bulk?filter_path=errors,items.*.error", body)
+        assert not reply["errors"], reply["items"][:3]
+
     def load(self, index: str, documents: Documents, *, refresh: bool = True, action: str = "index") -> None:
-        lines = (bulk_lines(document, action) for document in as_documents(documents))
         loaded = False
-        while body := "".join(itertools.islice(lines, BULK_DOCUMENTS)):
-            reply = self.post(f"{escape(index)}/_bulk?filter_path=errors,items.*.error", body)
-            assert not reply["errors"], reply["items"][:3]
+        for body in bulk_bodies(documents, action):
+            self.bulk(index, body)
             loaded = True
         if loaded and refresh:
             self.refresh(index)
@@ -121,18 +135,23 @@ class Cluster:
         self.refresh(index)
         return int(self.post(f"{escape(index)}/_count", {"query": query or {"match_all": {}}})["count"])
 
+    def pages(self, index: str, **search: Any) -> Iterator[str]:
+        """The replies of a scroll, unparsed."""
+        search = {"size": PAGE_DOCUMENTS, "sort": "_doc"} | search
+        page = self.request_text("POST", f"{escape(index)}/_search?scroll=5m", search)
+        while True:
+            _, scroll_id = itertools.islice(raw_items(page), 2)
+            scroll = {"scroll_id": json.loads(scroll_id)}
+            if page.endswith('"hits":[]}}'):
+                break
+            yield page
+            page = self.request_text("POST", "_search/scroll?scroll=5m", scroll)
+        self.exchange("DELETE", "_search/scroll", scroll)
+
     def scan(self, index: str, query: Any = None) -> Iterator[Document]:
         self.refresh(index)
-        search = {"size": 2000, "sort": "_doc", "version": True, "query": query or {"match_all": {}}}
-        page = raw_members(self.request_text("POST", f"{escape(index)}/_search?scroll=5m", search))
-        while True:
-            scroll = {"scroll_id": json.loads(page["_scroll_id"])}
-            hits = [parse_hit(hit) for hit in raw_items(raw_members(page["hits"])["hits"])]
-            yield from hits
-            if not hits:
-                break
-            page = raw_members(self.request_text("POST", "_search/scroll?scroll=5m", scroll))
-        self.exchange("DELETE", "_search/scroll", scroll)
+        for page in self.pages(index, version=True, query=query or {"match_all": {}}):
+            yield from map(parse_hit, raw_items(raw_members(raw_members(page)["hits"])["hits"]))
 
     def dump(self, index: str, query: Any = None) -> list[Document]:
         """Every document after a refresh, ordered by index and id."""

@@ -138,7 +138,7 @@ class Process:
 
         return wait_until(probe, "a worker")[0]
 
-    def wait(self, timeout: float = PATIENCE) -> Result:
+    def wait(self, timeout: float | None = PATIENCE) -> Result:
         code = self.popen.wait(timeout)
         return Result(code, self.stdout_path.read_text(errors="replace"), self.stderr, self.state)
 
