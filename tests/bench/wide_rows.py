@@ -1,0 +1,138 @@
+"""Inputs unlike the product catalogue, each against native _reindex."""
+
+import itertools
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from support.catalogue import MAPPINGS, PRICE_SCRIPT, PRICE_SPLIT
+from support.daemon import Daemon
+from support.documents import doc
+
+from .copying import NATIVE, TUNED, Copy, native_reindex
+from .results import OURS, Outcome
+from .rig import Contenders, Rig, settle
+from .shapes import ESCAPES, LOGS, ORDERS, PRODUCTS, VECTORS, Shape
+
+DAEMON_JOBS = 2
+
+
+def against_native(copy: Copy, title: str) -> Outcome:
+    outcome = copy.race(title, copy.usual_contenders())
+    outcome.faster(NATIVE)
+    outcome.faster(TUNED)
+    return outcome
+
+
+def other_shape(title: str, shape: Shape, divisor: int, tuned_page: int, rig: Rig) -> Outcome:
+    count = rig.share(divisor)
+    copy = Copy(
+        rig, rig.os3, rig.source_index(rig.os3, count, shape), count, shape=shape, tuned_page=tuned_page
+    )
+    copy.transform = {"set": {"field": "migrated", "value": True}}
+    copy.script = "ctx._source.migrated = true"
+    return against_native(copy, title)
+
+
+logs = partial(other_shape, "100-byte log lines", LOGS, 2, 10_000)
+nested = partial(other_shape, "50 KB nested documents", ORDERS, 500, 100)
+vectors = partial(other_shape, "Vectors of 384 numbers", VECTORS, 50, 1000)
+escapes = partial(other_shape, "Non-ASCII text full of escapes", ESCAPES, 10, 5000)
+
+
+def one_shard(rig: Rig) -> Outcome:
+    count = rig.share(2)
+    source = rig.source_index(rig.os3, count, shards=1)
+    return against_native(Copy(rig, rig.os3, source, count, shards=1, compared=()), "One large shard")
+
+
+def sparse_query(rig: Rig) -> Outcome:
+    source = rig.source_index(rig.os3, rig.documents)
+    query = {"bool": {"filter": [{"term": {"qty": 7}}, {"term": {"in_stock": "yes"}}]}}
+    copy = Copy(rig, rig.os3, source, rig.os3.count(source, query), query=query)
+    return against_native(copy, "A query that matches 0.1%")
+
+
+def add_template(rig: Rig, label: str) -> str:
+    pattern = rig.os3.name(f"{label}-*")
+    template = {"settings": {"number_of_shards": 1, "number_of_replicas": 0}, "mappings": MAPPINGS}
+    rig.os3.put(f"_index_template/{rig.os3.name(label)}", {"index_patterns": [pattern], "template": template})
+    return pattern
+
+
+def into_many(
+    rig: Rig, outcome: Outcome, source: str, targets: int, template: str, expression: str
+) -> Outcome:
+    """Both sides create the targets, which takes most of the time, so each runs once."""
+    cluster, pattern, stem = rig.os3, add_template(rig, "dest"), rig.os3.name("dest-")
+    job = {"source": {"index": source}, "dest": {"index": stem + template}, "transforms": [PRICE_SPLIT]}
+    script = {"source": f"{PRICE_SCRIPT} ctx._index = '{stem}' + {expression}"}
+    request = {"source": {"index": source}, "dest": {"index": f"{stem}unused"}, "script": script}
+
+    def check(label: str) -> None:
+        assert cluster.count(pattern, {"exists": {"field": "amount"}}) == outcome.documents, label
+        assert len(cluster.get(f"{pattern}/_alias")) == targets, label
+
+    contenders: Contenders = {
+        OURS: partial(rig.reindexd, job, url=cluster.url),
+        NATIVE: partial(native_reindex, cluster, request),
+    }
+    rig.race(
+        outcome, contenders, partial(cluster.delete, pattern), check, partial(settle, cluster, pattern), 1
+    )
+    outcome.faster(NATIVE)
+    return outcome
+
+
+def many_sources(rig: Rig) -> Outcome:
+    count, pattern = min(400, rig.share(1000)), add_template(rig, "day")
+    names = itertools.cycle(rig.os3.name(f"day-{day}") for day in range(count))
+    documents = [replace(document, index=next(names)) for document in rig.data(PRODUCTS, 25 * count)]
+    rig.os3.load(next(names), documents, refresh=False)
+    settle(rig.os3, pattern)
+    outcome = Outcome(f"{count} tiny indices, each to its own", len(documents))
+    return into_many(rig, outcome, pattern, count, "{{_index}}", "ctx._index")
+
+
+def fan_out(rig: Rig) -> Outcome:
+    count = min(500, rig.share(1000))
+    products = enumerate(rig.data(PRODUCTS, rig.share(10)))
+    documents = [doc(product.id, product.source | {"qty": number % count}) for number, product in products]
+    source = rig.os3.create("source", documents, shards=2, mappings=MAPPINGS)
+    outcome = Outcome(f"Fan-out to {count} indices", len(documents))
+    return into_many(rig, outcome, source, count, "{{qty}}", "ctx._source.qty")
+
+
+def small_jobs(rig: Rig, title: str, count: int, repeats: int) -> Outcome:
+    """Jobs of ten documents, from the drop to the report. Native runs as many at once as the daemon does."""
+    copy = Copy(rig, rig.os3, rig.source_index(rig.os3, 10), 10)
+    numbers = itertools.count()
+
+    def through_spool(daemon: Daemon) -> None:
+        for id in [daemon.drop(f"job{next(numbers)}", copy.job()) for _ in range(count)]:
+            while not daemon.finished_folder(id):
+                time.sleep(0.002)
+            assert daemon.report(id)["state"] == "completed", daemon.report(id)
+
+    def natively() -> None:
+        with ThreadPoolExecutor(DAEMON_JOBS) as pool:
+            list(pool.map(lambda _: copy.native(), range(count)))
+
+    with closing(Daemon(rig.programs, {"max_jobs": DAEMON_JOBS}, rig.os3.url).start()) as daemon:
+        contenders: Contenders = {OURS: partial(through_spool, daemon), NATIVE: natively}
+        outcome = rig.race(
+            Outcome(title, 10 * count), contenders, copy.prepare, copy.check, copy.finish, repeats
+        )
+    outcome.faster(NATIVE)
+    return outcome
+
+
+def tiny_job(rig: Rig) -> Outcome:
+    return small_jobs(rig, "A ten-document job", 1, 3 * rig.repeats)
+
+
+def many_jobs(rig: Rig) -> Outcome:
+    count = min(1000, rig.share(500))
+    return small_jobs(rig, f"{count:,} ten-document jobs at once", count, 1)
