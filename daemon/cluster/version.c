@@ -44,7 +44,6 @@ static const struct {
     {FEATURE(many_types),          BEFORE(6, 0), NONE, NONE,         NONE},
     {FEATURE(typed),               BEFORE(7, 0), NONE, NONE,         NONE},
     {FEATURE(writable),            FROM(5, 6),   ALL,  ALL,          ALL},
-    {FEATURE(bulk_parent),         BEFORE(7, 0), NONE, NONE,         NONE},
     {FEATURE(if_seq_no),           FROM(6, 7),   ALL,  ALL,          NONE},
     {FEATURE(require_alias),       FROM(7, 10),  ALL,  ALL,          NONE},
     {FEATURE(colon_in_index_name), BEFORE(7, 0), NONE, NONE,         NONE},

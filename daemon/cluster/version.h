@@ -51,7 +51,6 @@ typedef struct Features {
 
     /* Writing. */
     bool writable;    /* reindexd can write to it */
-    bool bulk_parent; /* a bulk action takes `parent` */
     bool if_seq_no;
     bool require_alias;
     bool colon_in_index_name;

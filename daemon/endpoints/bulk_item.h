@@ -1,0 +1,38 @@
+/* A hit as an item of a `_bulk` request. */
+#pragma once
+
+#include "cluster/version.h"
+#include "endpoints/cluster_sink.h"
+#include "job/job.h"
+
+typedef struct BulkItem {
+    Hit *hit;
+    const Target *target;
+    bool pending;   /* it has yet to be sent, or sent again */
+    bool uncertain; /* an attempt whose outcome is unknown may have applied it */
+    bool replaces;  /* a `create` that met the job's own earlier copy, and overwrites it */
+
+    /* In a data stream, where that copy lies: only its backing index can change it, and only like this. */
+    Slice backing_index;
+    int64_t if_seq_no;
+    int64_t if_primary_term;
+} BulkItem;
+
+/* Whether the destination may already hold the job's own write of this document. */
+static inline bool bulk_item_in_doubt(const BulkItem *item) {
+    return item->uncertain || item->hit->resent || item->hit->revisited;
+}
+
+static inline bool bulk_item_is_versioned(const BulkItem *item, const JobDest *dest) {
+    return dest->version_type != VERSION_TYPE_INTERNAL && dest->op_type == OP_TYPE_INDEX &&
+           item->hit->version != VERSION_NONE;
+}
+
+/* Why a server would refuse every item of a request that held this hit, or NULL. */
+const char *bulk_item_fault(const Hit *hit);
+
+/* Absent where the version has no types. */
+Slice bulk_item_type(const BulkItem *item, const Features *can);
+
+/* Appends the action line and, unless it deletes, the body line. */
+void bulk_item_encode(const BulkItem *item, const JobDest *dest, const Features *can, Buffer *request);

@@ -1,0 +1,19 @@
+/* Finds what the destination holds under the ids of some items. */
+#pragma once
+
+#include "endpoints/bulk_doubt.h"
+
+#define LOOKUP_MAX_ITEMS 1000
+
+typedef struct Stored {
+    Slice index; /* absent if the document was not found */
+    int64_t shard;
+    int64_t seq_no; /* -1 where the version has none */
+    int64_t primary_term;
+    int64_t version;
+    bool same_body; /* known only where the target has no `start_seq_nos` */
+} Stored;
+
+/* The items share one target. An account that may not search it finds nothing. */
+int bulk_lookup(const DoubtScope *scope, BulkItem *const *items, size_t count, Stored *ret_stored,
+                Error *error);
