@@ -38,3 +38,11 @@ static inline Slice text_take_until(Slice *text, char separator) {
     *text = (Slice){text->data + used, text->size - used};
     return head;
 }
+
+/* The column of `at` within its line, in characters and from 1. */
+static inline size_t text_column(const char *start, const char *at) {
+    size_t column = 1;
+    for (; at > start && at[-1] != '\n'; at--)
+        column += (at[-1] & 0xC0) != 0x80;
+    return column;
+}

@@ -6,7 +6,7 @@
 #define KEY_IS(key, literal)                                                                                 \
     ((key).size == sizeof(literal) - 1 && memcmp((key).data, literal, sizeof(literal) - 1) == 0)
 
-static void parse_name(Scanner *scanner, Slice *ret_name) {
+void hit_parse_name(Scanner *scanner, Slice *ret_name) {
     char first = scan_peek(scanner);
     if (first == '"')
         scan_string(scanner, ret_name);
@@ -19,12 +19,12 @@ static void parse_name(Scanner *scanner, Slice *ret_name) {
 /* A requested field is a scalar on the oldest servers and a list of one on later ones. */
 static void parse_stored_name(Scanner *scanner, Slice *ret_name) {
     if (scan_peek(scanner) != '[') {
-        parse_name(scanner, ret_name);
+        hit_parse_name(scanner, ret_name);
         return;
     }
     scan_array(scanner);
     while (scan_element(scanner) > 0)
-        parse_name(scanner, ret_name);
+        hit_parse_name(scanner, ret_name);
 }
 
 static void parse_fields(Scanner *scanner, Address *address) {
@@ -61,17 +61,17 @@ static bool is_server_key(Slice key) {
 
 static void parse_member(Scanner *scanner, Slice key, Hit *hit, HitExtras *extras) {
     if (KEY_IS(key, "_index"))
-        parse_name(scanner, &hit->from.index);
+        hit_parse_name(scanner, &hit->from.index);
     else if (KEY_IS(key, "_id"))
-        parse_name(scanner, &hit->from.id);
+        hit_parse_name(scanner, &hit->from.id);
     else if (KEY_IS(key, "_source"))
         hit_parse_source(scanner, hit);
     else if (KEY_IS(key, "_type"))
-        parse_name(scanner, &hit->from.type);
+        hit_parse_name(scanner, &hit->from.type);
     else if (KEY_IS(key, "_routing"))
-        parse_name(scanner, &hit->from.routing);
+        hit_parse_name(scanner, &hit->from.routing);
     else if (KEY_IS(key, "_parent"))
-        parse_name(scanner, &hit->from.parent);
+        hit_parse_name(scanner, &hit->from.parent);
     else if (KEY_IS(key, "_version"))
         parse_number(scanner, &hit->version);
     else if (KEY_IS(key, "_seq_no"))

@@ -19,6 +19,9 @@ typedef struct HitExtras {
  * `ret_extras` may be NULL. */
 int hit_parse(Scanner *scanner, Hit *hit, HitExtras *ret_extras);
 
+/* Reads one part of an address, as hit_parse does. */
+void hit_parse_name(Scanner *scanner, Slice *ret_name);
+
 /* Reads the object that comes next as the hit's `source` and `outline`: for bulk files and bare documents. */
 static inline int hit_parse_source(Scanner *scanner, Hit *hit) {
     return scan_outline(scanner, &hit->source, &hit->outline);

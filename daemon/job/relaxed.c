@@ -141,12 +141,9 @@ static int convert(Input *input, Relaxed *relaxed) {
 }
 
 static int describe_fault(const Input *input, const Scanner *scanner, const char *cause) {
-    unsigned column = 1;
-    for (const char *byte = scanner->at; byte > scanner->start && byte[-1] != '\n'; byte--)
-        column += (byte[-1] & 0xC0) != 0x80;
     return error_set(input->error, scanner->status == -ENODATA ? -ENODATA : -EINVAL,
-                     "%s, line %u, column %u: %s", input->subject, relaxed_line(scanner->start, scanner->at),
-                     column, cause);
+                     "%s, line %u, column %zu: %s", input->subject, relaxed_line(scanner->start, scanner->at),
+                     text_column(scanner->start, scanner->at), cause);
 }
 
 static bool follows_comma(const Scanner *scanner) {
