@@ -18,17 +18,11 @@ void indices_free(IndexList *list) {
     free(list);
 }
 
-static int compare_name(const void *key, const void *item) {
-    const Slice *name = key;
-    Slice other = slice_of(((const IndexInfo *)item)->name);
-    int order = memcmp(name->data, other.data, MIN(name->size, other.size));
-    return order != 0 ? order : (name->size > other.size) - (name->size < other.size);
-}
-
 const IndexInfo *indices_find(const IndexList *list, Slice name) {
-    if (!name.data || list->count == 0)
-        return NULL;
-    return bsearch(&name, list->items, list->count, sizeof *list->items, compare_name);
+    for (size_t i = 0; i < list->count; i++)
+        if (slice_equal(name, slice_of(list->items[i].name)))
+            return &list->items[i];
+    return NULL;
 }
 
 json_t *indices_to_json(const IndexList *list) {

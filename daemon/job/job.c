@@ -175,6 +175,13 @@ static int read_job(Reader *reader, Slice request, JobDraft *draft) {
     return 0;
 }
 
+static const char *join_names(const TextList *names, Arena *arena) {
+    _cleanup_(buffer_done) Buffer list = {0};
+    for (size_t i = 0; i < names->count; i++)
+        buffer_printf(&list, "%s%s", i > 0 ? "," : "", names->items[i]);
+    return arena_copy(arena, buffer_slice(&list)).data;
+}
+
 int job_parse(Slice text, const char *name, Job **ret_job, Error *error) {
     _cleanup_(draft_done) JobDraft draft = {.job = xmalloc(sizeof(Job))};
     Job *job = draft.job;
@@ -201,6 +208,7 @@ int job_parse(Slice text, const char *name, Job **ret_job, Error *error) {
     r = read_job(&reader, relaxed.request, &draft);
     if (r < 0)
         return r;
+    job->source.expression = join_names(&job->source.indices, &job->arena);
     *ret_job = TAKE_PTR(draft.job);
     return 0;
 }

@@ -30,7 +30,8 @@ typedef struct JobSource {
     const char *file;    /* as written; NULL for a cluster */
     const char *cluster; /* NULL for a file or a remote */
     JobRemote remote;
-    TextList indices; /* comma lists are split */
+    TextList indices;       /* comma lists are split */
+    const char *expression; /* the same as one comma list */
     TextList types;
 
     const char *query;            /* raw object */

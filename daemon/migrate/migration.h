@@ -1,7 +1,9 @@
 /* One job in one worker: what its phases share, and the things that a worker can be asked to do. */
 #pragma once
 
+#include "endpoints/cluster_source.h"
 #include "host/chain.h"
+#include "job/config.h"
 #include "job/progress.h"
 #include "pipeline/endpoint.h"
 #include "state/ledger.h"
@@ -11,6 +13,15 @@ typedef struct Cluster Cluster;
 typedef struct IndexList IndexList;
 typedef struct Targets Targets;
 
+/* What a job has on record as done. */
+#define MILESTONE_LEDGER "ledger" /* it keeps one */
+#define MILESTONE_STARTED "started"
+#define MILESTONE_COPIED "copied"
+#define MILESTONE_VERIFIED "verified"
+
+/* The state's key for LedgerRules.generation. */
+#define GENERATION_KEY "generation"
+
 typedef struct Migration {
     const Job *job;
     const Config *config;
@@ -19,15 +30,18 @@ typedef struct Migration {
     State *state;
     bool resumed; /* an earlier worker got past the checks */
 
+    ClusterConfig source_config;
+    ClusterConfig dest_config;
     Cluster *source_cluster; /* NULL for a file */
     Cluster *dest_cluster;   /* NULL for a file */
-    IndexList *sources;      /* the concrete source indices, as at the job's start; NULL for a file */
+    IndexList *sources;      /* the concrete source indices; NULL for a file */
     json_t *source_mappings; /* {INDEX: mappings} */
     Chain *chain;
     Targets *targets; /* NULL for a file */
     Ledger *ledger;   /* NULL where none is needed */
     Books *books;
 
+    json_t *milestones;
     json_t *details; /* the report's keys beyond the counters */
 } Migration;
 
@@ -60,10 +74,23 @@ json_t *migration_details(Migration *migration);
 
 /* For the phases. */
 
-/* Reaches both sides and opens the chain and the targets, once. It writes nothing to either side. */
+bool migration_reached(const Migration *migration, const char *milestone);
+int migration_reach(Migration *migration, const char *milestone, Error *error);
+
+/* Opens the clusters and no more, once. */
+int migration_open_clusters(Migration *migration, Error *error);
+
+/* Reaches both sides and opens the chain, once. It writes nothing to either side. */
 int migration_connect(Migration *migration, Error *error);
 
+/* Puts the source indices into the next checkpoint, after which they no longer follow the job's aliases. */
+int migration_record_sources(Migration *migration, Error *error);
+
+/* Adds the indices that an alias, a data stream or a wildcard has gained since. No source may be open. */
+int migration_find_new_sources(Migration *migration, Error *error);
+
 /* A NULL state reads from the start. */
+ClusterSourceOptions migration_source_options(Migration *migration, State *state);
 int migration_open_source(Migration *migration, State *state, Source **ret_source, Error *error);
 int migration_open_sink(Migration *migration, Sink **ret_sink, Error *error);
 

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "job/job.h"
 #include "state/database.h"
-#include "state/seen.h"
 
 #define CHECKPOINT_INTERVAL_MS 1000
 #define LONGEST_CHECKPOINT_INTERVAL_MS 10000
@@ -169,10 +168,7 @@ void books_begin(Books *books, Source *source, Sink *sink) {
     books->source = source;
     books->sink = sink;
     books->next_checkpoint_ms = clock_monotonic_ms() + CHECKPOINT_INTERVAL_MS;
-    books->notes_seen =
-        books->kind == PASS_COPY && !books->job->source.file && (source->restarts || !sink->keyed);
-    if (books->notes_seen)
-        seen_create(books->state);
+
     if (books->ledger)
         books->ledger->rules.replaying = books->kind == PASS_REPLAY;
 }
@@ -191,5 +187,6 @@ void books_describe(Books *books, json_t *details) {
     json_t *failures = json_copy(books->conflicts);
     rejects_describe(books->state, MOST_FAILURES_REPORTED, failures);
     json_object_set_new(details, "failures", failures);
+    json_object_set_new(details, "checkpoint_millis", json_integer(books->progress->checkpoint_us / 1000));
     json_object_set_new(details, "transforms", json_deep_copy(books->step_counts));
 }

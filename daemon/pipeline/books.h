@@ -40,7 +40,7 @@ struct Books {
     int64_t ticket;
     int64_t total_on_record;
     int64_t next_checkpoint_ms;
-    bool notes_seen;
+
     bool rejects_changed;
 };
 
@@ -64,7 +64,7 @@ void books_forget(Books *books, DocumentKey key);
 /* Commits, and brings rejects.ndjson up to date. */
 int books_checkpoint(Books *books, Error *error);
 
-/* Adds `failures` and `transforms` to a report. */
+/* Adds `failures`, `transforms` and `checkpoint_millis` to a report. */
 void books_describe(Books *books, json_t *details);
 
 /* For the pipeline, in the order in which it calls them. */

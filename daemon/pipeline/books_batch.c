@@ -17,12 +17,17 @@ static bool is_wanted(const Books *books, const DocumentKey *key) {
 
 /* A scroll that starts again repeats itself, and a file must not get a document's second version. A later
  * version from a cursor is still worth writing to a cluster, and the ledger needs its new position. */
+static bool must_not_repeat(const Books *books, const Batch *batch) {
+    return books->kind == PASS_COPY && !books->job->source.file && batch->count > 0 &&
+           (batch->hits[0].position < 0 || !books->sink->keyed);
+}
+
 static int drop_seen(Books *books, Batch *batch, const DocumentKey *keys, Error *error) {
     LOCK_SCOPE(state_mutex(books->state));
     bool indexed = false;
     for (size_t i = 0; i < batch->count; i++) {
         Hit *hit = &batch->hits[i];
-        if (!hit->revisited || (hit->position >= 0 && books->sink->keyed))
+        if (!hit->revisited)
             continue;
         if (!indexed)
             seen_index(books->state);
@@ -50,7 +55,7 @@ int books_screen(Books *books, Batch *batch, const DocumentKey **ret_keys, Error
             hit->outcome = OUTCOME_DROPPED;
     }
     *ret_keys = keys;
-    return books->notes_seen && any_revisited ? drop_seen(books, batch, keys, error) : 0;
+    return any_revisited && must_not_repeat(books, batch) ? drop_seen(books, batch, keys, error) : 0;
 }
 
 /* The same after a resume, and different in another job. From a file they rise, which Lucene likes. */
@@ -183,7 +188,7 @@ int books_settle(Books *books, const Batch *batch, const DocumentKey *keys, cons
     books->progress->last_progress_ms = clock_epoch_ms();
     if (books->kind == PASS_COPY)
         count_steps(books, counts);
-    if (books->notes_seen)
+    if (must_not_repeat(books, batch))
         seen_note(books->state, keys, batch->count);
     if (books->ledger)
         ledger_settle(books->ledger, batch, keys);

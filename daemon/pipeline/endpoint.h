@@ -12,7 +12,6 @@ typedef struct Source Source;
 struct Source {
     unsigned lanes; /* how many batches are worth having under way; 0 for one per processor */
     bool ordered;   /* batches must be settled in sequence, and a later hit outranks an earlier one */
-    bool restarts;  /* it may hand out again, as `revisited`, what was already settled */
 
     /* Fills an empty batch and numbers it, leaving no number out. It may hold no hit. Returns 1, or 0 at
      * the end. Called by several lanes at once. */

@@ -20,6 +20,9 @@ static const char SCHEMA[] =
     "CREATE TABLE entries(key PRIMARY KEY, value, checksum) WITHOUT ROWID;"
     "CREATE TABLE rejects(number INTEGER PRIMARY KEY AUTOINCREMENT, key_low, key_high, origin, source_id,"
     "  failure, line, UNIQUE(key_low, key_high));"
+    "CREATE TABLE seen_log(keys);"
+    "CREATE TABLE seen_unsorted(key);"
+    "CREATE TABLE seen(key PRIMARY KEY) WITHOUT ROWID;"
     "PRAGMA user_version = " TEXT_OF(STATE_FORMAT);
 
 typedef struct Prepared {

@@ -2,12 +2,6 @@
 
 #include "state/database.h"
 
-void seen_create(State *state) {
-    db_script(state, "CREATE TABLE IF NOT EXISTS seen_log(keys);"
-                     "CREATE TABLE IF NOT EXISTS seen_unsorted(key);"
-                     "CREATE TABLE IF NOT EXISTS seen(key PRIMARY KEY) WITHOUT ROWID;");
-}
-
 void seen_note(State *state, const DocumentKey *keys, size_t count) {
     if (count > 0)
         db_run(state, "INSERT INTO seen_log VALUES(?)",

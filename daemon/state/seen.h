@@ -6,7 +6,6 @@
 #include "document/key.h"
 #include "state/state.h"
 
-void seen_create(State *state);
 void seen_note(State *state, const DocumentKey *keys, size_t count);
 
 /* Makes all that was noted so far visible to seen_has(). */
