@@ -22,3 +22,6 @@ int targets_refresh(Targets *targets, Error *error);
 
 size_t targets_count(Targets *targets);
 const Target *targets_get(Targets *targets, size_t i);
+
+/* The job has ended well: gives a copied index the settings that would have acted on the load. */
+int targets_finish(Targets *targets, Error *error);
