@@ -36,7 +36,8 @@ static Slice resolve_routing(const Addressing *addressing, const Envelope *envel
 
 bool addressing_resolve(const Addressing *addressing, Context *document, Address *ret_address) {
     const Envelope *envelope = &document->envelope;
-    bool own_type = is_assigned(envelope, RX_META_TYPE) || !addressing->type.data;
+    bool own_type =
+        (is_assigned(envelope, RX_META_TYPE) && envelope->names[RX_META_TYPE].data) || !addressing->type.data;
     *ret_address = (Address){
         .index = resolve_index(addressing, document),
         .type = own_type ? envelope->names[RX_META_TYPE] : addressing->type,
@@ -51,7 +52,8 @@ Slice addressing_default_index(const Addressing *addressing, Slice source_index,
     /* A template that can be filled in from an empty document depends on nothing else. */
     Context document;
     context_init(&document, false);
-    context_load(&document, &(Hit){.from.index = source_index});
+    Hit empty = {.from.index = source_index};
+    context_load(&document, &empty);
     Slice index = arena_copy(arena, resolve_index(addressing, &document));
     context_done(&document);
     return index;

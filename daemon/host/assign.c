@@ -10,6 +10,8 @@ typedef struct Assignment {
     Node *value;
     bool replace;
     bool written;
+    RxMapper make; /* if set, it gives the value, and fields that exist are left alone */
+    const void *argument;
 } Assignment;
 
 static bool place(Assignment *assignment, Node *container, Slice rest, unsigned depth);
@@ -28,7 +30,14 @@ static bool fail_blocked(const Assignment *assignment) {
 static bool write_member(Assignment *assignment, Node *object, Slice key, size_t slot) {
     for (; !assignment->replace && slot != SLOT_NONE; slot = node_find_earlier(object, slot))
         if (node_kind_at(object, slot) != RX_NULL)
-            return fail_exists(assignment);
+            return assignment->make || fail_exists(assignment);
+    if (assignment->make) {
+        Context *context = assignment->context;
+        assignment->value =
+            value_to_store(context, assignment->make(&context->public, NULL, assignment->argument));
+        if (!assignment->value)
+            return false;
+    }
     node_put(&assignment->context->tree, object, key, assignment->value);
     return assignment->written = true;
 }
@@ -108,11 +117,18 @@ static const RxTrail *shared_element(const RxTrail *trail, Slice name) {
     return element;
 }
 
+static bool check_writable(Context *context, const RxPath *path) {
+    if (path && context->tree.root && !(path->flags & RX_PATH_WILDCARDS))
+        return true;
+    context_fail(context, "writing a field takes a document and a name without wildcards");
+    return false;
+}
+
 static bool assign(RxCtx *ctx, const RxPath *path, const RxMatch *beside, RxValue *value, bool replace) {
     Context *context = context_of(ctx);
-    if (!path || !context->tree.root || path->flags & RX_PATH_WILDCARDS)
-        return context_fail(context, "writing a field takes a document and a name without wildcards");
-    Assignment assignment = {context, path, value_to_store(context, value), replace, false};
+    if (!check_writable(context, path))
+        return false;
+    Assignment assignment = {context, path, value_to_store(context, value), .replace = replace};
     if (!assignment.value)
         return false;
     if (path->is_meta)
@@ -127,6 +143,21 @@ static bool assign(RxCtx *ctx, const RxPath *path, const RxMatch *beside, RxValu
     return assignment.written || !beside || fail_blocked(&assignment);
 }
 
+static RxResult fill(RxCtx *ctx, const RxPath *path, RxMapper make, const void *argument) {
+    Context *context = context_of(ctx);
+    if (!check_writable(context, path))
+        return RX_FAILED;
+    if (path->is_meta && rx_meta(ctx, path->meta))
+        return RX_MISSED;
+    if (path->is_meta)
+        return rx_set_meta(ctx, path->meta, make(ctx, NULL, argument)) ? RX_CHANGED : RX_FAILED;
+    Assignment assignment = {context, path, .make = make, .argument = argument};
+    if (!place(&assignment, context->tree.root, path->name, 0))
+        return RX_FAILED;
+    return assignment.written ? RX_CHANGED : RX_MISSED;
+}
+
 void table_add_assign(RxHost *host) {
     host->assign = assign;
+    host->fill = fill;
 }

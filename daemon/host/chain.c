@@ -7,6 +7,7 @@
 #include "document/source_filter.h"
 #include "document/splice.h"
 #include "host/addressing.h"
+#include "host/concealed.h"
 #include "host/metadata.h"
 #include "host/step.h"
 
@@ -225,6 +226,8 @@ int chain_apply(ChainThread *thread, Hit *hit, Arena *arena, StepCounts *counts,
     const Chain *chain = thread->chain;
     Context *document = &thread->document;
     context_load(document, hit);
+    if (chain->traits.conceals)
+        concealed_forget(&document->public);
     if (chain->filter)
         source_filter_apply(chain->filter, &document->tree);
 
@@ -239,6 +242,9 @@ int chain_apply(ChainThread *thread, Hit *hit, Arena *arena, StepCounts *counts,
         hit->outcome = OUTCOME_NOOP;
     else if (!finish_address(thread, hit, arena))
         reject(thread, hit, arena, "dest.index");
+    else if (chain->traits.conceals &&
+             !concealed_check(&document->public, &hit->to, chain->traits.changes_index))
+        reject(thread, hit, arena, "transforms");
     else if (op == RX_OP_INDEX && !finish_body(document, hit, arena))
         reject(thread, hit, arena, "transforms");
     else {

@@ -18,6 +18,9 @@ typedef struct ChainOptions {
     /* {INDEX: mappings} as the source returns them, type wrappers included; NULL for a file. */
     const json_t *source_mappings;
 
+    /* {INDEX: the major version of Elasticsearch that created it}, where that is known; or NULL. */
+    const json_t *source_versions;
+
     /* Gives the stored script's `script` object as a new reference. NULL without a cluster. */
     int (*stored_script)(void *context, const char *id, json_t **ret_script, Error *error);
     void *context;

@@ -59,7 +59,7 @@ static bool contains_in_any_case(Slice text, Slice value) {
     return false;
 }
 
-const char *concealed_shows_in(RxCtx *ctx, const Address *address) {
+static const char *find_leak(RxCtx *ctx, const Address *address, bool index_counts) {
     const Buffer *values = thread_values(ctx);
     for (size_t at = 0; at < values->size;) {
         Slice value = {values->data + at + sizeof value.size, 0};
@@ -71,10 +71,20 @@ const char *concealed_shows_in(RxCtx *ctx, const Address *address) {
             return "_routing";
         if (contains_in_any_case(address->parent, value))
             return "_parent";
-        if (contains_in_any_case(address->index, value))
+        if (index_counts && contains_in_any_case(address->index, value))
             return "_index";
     }
     return NULL;
+}
+
+bool concealed_check(RxCtx *ctx, Address *address, bool index_counts) {
+    const char *part = find_leak(ctx, address, index_counts);
+    if (!part)
+        return true;
+    *address = (Address){0};
+    rx_fail(ctx, "a masked value also stands in %s", part);
+    rx_hint(ctx, "mask or set %s too, or accept it with mask's \"check_address\": false", part);
+    return false;
 }
 
 void table_add_concealed(RxHost *host) {

@@ -8,5 +8,6 @@
 /* Call before a document's first step. */
 void concealed_forget(RxCtx *ctx);
 
-/* The part of the address ("_id", "_routing", ...) that shows a value given to rx_conceal, or NULL. */
-const char *concealed_shows_in(RxCtx *ctx, const Address *address);
+/* If the address shows a value that was given to rx_conceal, fails the document and empties the address.
+ * The index counts only if documents choose it. */
+bool concealed_check(RxCtx *ctx, Address *address, bool index_counts);

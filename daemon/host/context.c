@@ -68,6 +68,7 @@ void context_load(Context *context, const Hit *hit) {
         .version = context->versioned ? hit->version : VERSION_NONE,
         .op = hit->operation == OPERATION_DELETE ? RX_OP_DELETE : RX_OP_INDEX,
     };
+    context->original = &hit->from;
     context->fault = (Fault){0};
 }
 

@@ -33,7 +33,8 @@ typedef struct Context {
     Arena arena;
     Tree tree; /* has no root outside a document */
     Envelope envelope;
-    bool versioned; /* the job writes external versions */
+    const Address *original; /* as the document was read */
+    bool versioned;          /* the job writes external versions */
 
     /* Of the call under way. */
     Fault fault;

@@ -8,7 +8,7 @@ static const RxZone *zone_by_name(RxCtx *ctx, RxText name) {
         return zone;
     rx_fail(ctx, "unknown time zone");
     rx_detail(ctx, "\"%.*s\"", RX_TEXT_ARGS(name));
-    rx_hint(ctx, "Name a region such as Europe/Paris, an offset such as +02:00, or UTC.");
+    rx_hint(ctx, "name a region such as Europe/Paris, an offset such as +02:00, or UTC");
     return NULL;
 }
 

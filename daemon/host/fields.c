@@ -24,6 +24,17 @@ static const RxPath *const *compile_paths(RxCtx *ctx, RxValue *names, uint32_t f
     return paths;
 }
 
+static void field_and_target(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
+                             const RxPath **ret_target) {
+    RxText field = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    RxValue *ignore_missing = rx_get(ctx, parameters, RX_TEXT("ignore_missing"));
+    uint32_t flags = ignore_missing && !rx_is_true(ctx, ignore_missing) ? RX_PATH_REQUIRED : 0;
+    bool in_place = !target.data || rx_text_equal(target, field);
+    *ret_field = rx_path(ctx, field, in_place ? flags | RX_PATH_WRITE : flags);
+    *ret_target = in_place ? NULL : rx_path(ctx, target, RX_PATH_WRITE);
+}
+
 static RxValue *map_value(RxCtx *ctx, RxValue *value, RxMapper mapper, const void *argument) {
     RxKind kind = rx_kind(ctx, value);
     if (kind == RX_ABSENT || kind == RX_NULL)
@@ -66,6 +77,7 @@ static RxResult map_field(RxCtx *ctx, const RxPath *path, const RxPath *target, 
 
 void table_add_fields(RxHost *host) {
     host->paths = compile_paths;
+    host->field_and_target = field_and_target;
     host->map_value = map_value;
     host->map_field = map_field;
 }

@@ -69,6 +69,14 @@ static RxValue *get_meta(RxCtx *ctx, RxMeta meta) {
     return NULL;
 }
 
+static RxText get_original(RxCtx *ctx, RxMeta meta) {
+    const Address *from = context_of(ctx)->original;
+    if (!from || (unsigned)meta >= META_NAMES)
+        return (RxText){0};
+    const Slice *names[] = {&from->index, &from->type, &from->id, &from->routing, &from->parent};
+    return text_of_slice(*names[meta]);
+}
+
 static bool set_version(Context *context, Node *value) {
     int64_t version = VERSION_NONE;
     if (value->kind != RX_NULL) {
@@ -121,6 +129,7 @@ void table_add_metadata(RxHost *host) {
     host->source = source;
     host->set_source = set_source;
     host->meta = get_meta;
+    host->original = get_original;
     host->set_meta = set_meta;
     host->op = get_op;
     host->set_op = set_op;

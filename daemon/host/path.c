@@ -33,10 +33,10 @@ static const RxPath *compile(RxCtx *ctx, RxText text, uint32_t flags) {
     path->flags = memchr(name.data, '*', name.size) ? flags : flags & ~(uint32_t)RX_PATH_WILDCARDS;
     path->pattern = pattern_compile(name, path->flags & RX_PATH_WILDCARDS, &context->arena);
 
-    if (flags & RX_PATH_WRITE && context->preparation) {
+    if (flags & (RX_PATH_WRITE | RX_PATH_MOVE) && context->preparation) {
         if (path->is_meta)
             metadata_declare(context, path->meta);
-        preparation_note_written(context->preparation, path->name);
+        preparation_note_written(context->preparation, path->name, flags & RX_PATH_MOVE);
     }
     return path;
 }
@@ -183,6 +183,8 @@ static size_t find(RxCtx *ctx, const RxPath *path, const RxMatch **ret_matches) 
         search.pattern = path->flags & (RX_PATH_WILDCARDS | RX_PATH_BELOW) ? &path->pattern : NULL;
         search_in(&search, &(Place){.rest = path->name, .state = PATTERN_START}, root);
     }
+    if (search.count == 0 && path && path->flags & RX_PATH_REQUIRED)
+        context_fail(search.context, "field \"%s\" is missing or null", path->name.data);
     *ret_matches = search.matches;
     return search.count;
 }
@@ -218,6 +220,19 @@ static RxText match_name(RxCtx *ctx, const RxMatch *match) {
     return (RxText){name, size};
 }
 
+static RxValue *match_element(RxCtx *ctx, const RxMatch *match) {
+    (void)ctx;
+    const RxTrail *trail = match->trail;
+    while (trail && !trail->in_array)
+        trail = trail->outer;
+    return trail ? trail->object : NULL;
+}
+
+static bool is_metadata(RxCtx *ctx, const RxPath *path) {
+    (void)ctx;
+    return path && path->is_meta;
+}
+
 static RxRelation relation(RxCtx *ctx, const RxPath *path, RxText name) {
     (void)ctx;
     int state = PATTERN_START;
@@ -230,5 +245,7 @@ void table_add_paths(RxHost *host) {
     host->replace_match = replace_match;
     host->remove_match = remove_match;
     host->match_name = match_name;
+    host->match_element = match_element;
+    host->is_metadata = is_metadata;
     host->relation = relation;
 }

@@ -7,11 +7,16 @@
 #include "host/table.h"
 #include "job/config.h"
 
+/* One of these stands before each name in `written`. */
+#define MARK_WRITTEN '+'
+#define MARK_MOVED '-'
+
 void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes) {
     preparation->fingerprint = XXH3_64bits_withSeed(bytes.data, bytes.size, preparation->fingerprint);
 }
 
-void preparation_note_written(Preparation *preparation, Slice name) {
+void preparation_note_written(Preparation *preparation, Slice name, bool moved) {
+    buffer_append_char(&preparation->written, moved ? MARK_MOVED : MARK_WRITTEN);
     buffer_append(&preparation->written, name);
     buffer_append_char(&preparation->written, '\0');
 }
@@ -124,17 +129,31 @@ static bool each_document(RxCtx *ctx, RxVisit visit, void *argument) {
     return r >= 0;
 }
 
-static bool written_earlier(RxCtx *ctx, const RxPath *path) {
-    Preparation *preparation = preparation_of(ctx, "rx_written_earlier");
+static bool noted_earlier(RxCtx *ctx, const Preparation *preparation, const RxPath *path, char mark) {
     for (size_t offset = 0; preparation && offset < preparation->written_before;) {
-        RxText name = rx_text_of(preparation->written.data + offset);
+        RxText name = rx_text_of(preparation->written.data + offset + 1);
         /* By a leading wildcard any field could lie above a match, which would excuse every typo. */
-        RxRelation relation = rx_relation(ctx, path, name);
+        RxRelation relation =
+            preparation->written.data[offset] == mark ? rx_relation(ctx, path, name) : RX_UNRELATED;
         if (relation >= RX_SAME || (relation == RX_ABOVE && path->name.data[0] != '*'))
             return true;
-        offset += name.size + 1;
+        offset += name.size + 2;
     }
     return false;
+}
+
+static bool written_earlier(RxCtx *ctx, const RxPath *path) {
+    return noted_earlier(ctx, preparation_of(ctx, "rx_written_earlier"), path, MARK_WRITTEN);
+}
+
+static bool moved_earlier(RxCtx *ctx, const RxPath *path) {
+    return noted_earlier(ctx, preparation_of(ctx, "rx_moved_earlier"), path, MARK_MOVED);
+}
+
+static int source_version(RxCtx *ctx, RxText index) {
+    Preparation *preparation = preparation_of(ctx, "rx_source_version");
+    const json_t *versions = preparation ? preparation->options->source_versions : NULL;
+    return (int)json_integer_value(json_object_get(versions, terminated(ctx, index)));
 }
 
 void table_add_prepare(RxHost *host) {
@@ -144,4 +163,6 @@ void table_add_prepare(RxHost *host) {
     host->source_mappings = source_mappings;
     host->each_document = each_document;
     host->written_earlier = written_earlier;
+    host->moved_earlier = moved_earlier;
+    host->source_version = source_version;
 }

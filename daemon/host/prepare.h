@@ -13,4 +13,4 @@ struct Preparation {
 };
 
 void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes);
-void preparation_note_written(Preparation *preparation, Slice name);
+void preparation_note_written(Preparation *preparation, Slice name, bool moved);

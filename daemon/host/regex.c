@@ -129,7 +129,7 @@ static bool regex_find(RxCtx *ctx, const RxRegex *regex, RxText subject, size_t 
         return false;
     if (found < 0) {
         rx_fail(ctx, "a regular expression needed too many steps or too much memory");
-        rx_hint(ctx, "Avoid a repeat inside a repeat, such as (a+)+.");
+        rx_hint(ctx, "avoid a repeat inside a repeat, such as (a+)+");
         return false;
     }
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(searcher->match);

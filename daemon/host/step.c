@@ -3,7 +3,9 @@
 #include "host/parameters.h"
 
 int fault_to_error(const Fault *fault, int code, Error *error) {
-    error_format(error, code, "%s", fault->reason);
+    /* A wrong job has met no document, so the detail quotes only the job. */
+    bool detailed = code == -EINVAL && fault->detail;
+    error_format(error, code, "%s%s%s", fault->reason, detailed ? ": " : "", detailed ? fault->detail : "");
     return fault->hint ? error_hint(error, "%s", fault->hint) : code;
 }
 

@@ -52,7 +52,7 @@ static void add_filter(RxCtx *ctx, Part *part, RxText filter) {
         part->zone = rx_zone(ctx, argument);
     } else {
         rx_fail(ctx, "a template has a wrong filter, \"%.*s\"", RX_TEXT_ARGS(name));
-        rx_hint(ctx, "The filters are lower, upper, lower:merge, upper:merge, date:PATTERN and zone:NAME.");
+        rx_hint(ctx, "the filters are lower, upper, lower:merge, upper:merge, date:PATTERN and zone:NAME");
     }
 }
 
@@ -104,7 +104,7 @@ static RxText field_text(RxCtx *ctx, const RxTemplate *template, const Part *par
     size_t count = rx_find(ctx, part->path, &matches);
     RxText text = count == 1 ? rx_text(ctx, matches[0].value) : (RxText){0};
     if (count == 0 && rx_text_equal(part->name, RX_TEXT("_type")))
-        text = rx_type(ctx);
+        text = rx_original(ctx, RX_META_TYPE); /* merging types clears it */
     if (!text.data) {
         rx_fail(ctx, "the template needs \"%.*s\", which %s", RX_TEXT_ARGS(part->name),
                 count == 0 ? "is missing or null" : "is not one single value");
@@ -117,7 +117,7 @@ static RxText field_text(RxCtx *ctx, const RxTemplate *template, const Part *par
         return rx_date_print(ctx, part->date, time, part->zone);
     rx_fail(ctx, "the template needs \"%.*s\" to be an ISO 8601 date or epoch milliseconds",
             RX_TEXT_ARGS(part->name));
-    rx_hint(ctx, "Put a date transform before it.");
+    rx_hint(ctx, "put a date transform before it");
     return (RxText){0};
 }
 
@@ -146,7 +146,7 @@ static RxText render(RxCtx *ctx, const RxTemplate *template) {
         return result;
     rx_fail(ctx, "two different values, such as Acme and acme, give the same index name");
     rx_detail(ctx, "the name is \"%.*s\"", RX_TEXT_ARGS(result));
-    rx_hint(ctx, "If they belong together, write {{FIELD|lower:merge}}.");
+    rx_hint(ctx, "if they belong together, write {{FIELD|lower:merge}}");
     return (RxText){0};
 }
 

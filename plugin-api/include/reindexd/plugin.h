@@ -133,6 +133,8 @@ typedef enum RxPathFlag {
     RX_PATH_BELOW = 1 << 1,     /* "a" also finds the key "a.b", which is a part of the same object */
     RX_PATH_NULLS = 1 << 2,     /* fields that are null are found too */
     RX_PATH_WRITE = 1 << 3,     /* it will be written to: declares the traits that this takes */
+    RX_PATH_MOVE = 1 << 4,      /* its value will go to another field: the same, for rx_moved_earlier */
+    RX_PATH_REQUIRED = 1 << 5,  /* finding nothing is a failure */
 } RxPathFlag;
 
 /* How a field's full name stands to a path. */
@@ -372,6 +374,10 @@ struct RxHost {
     RxResult (*fill)(RxCtx *ctx, const RxPath *path, RxMapper make, const void *argument);
     RxValue *(*match_element)(RxCtx *ctx, const RxMatch *match);
     int (*source_version)(RxCtx *ctx, RxText index);
+    bool (*is_metadata)(RxCtx *ctx, const RxPath *path);
+    bool (*moved_earlier)(RxCtx *ctx, const RxPath *path);
+    void (*field_and_target)(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
+                             const RxPath **ret_target);
 };
 
 /* ---- Failure ---- */
@@ -649,6 +655,10 @@ static inline const RxPath *rx_path(RxCtx *ctx, RxText name, uint32_t flags) {
     return ctx->host->path(ctx, name, flags);
 }
 
+static inline bool rx_is_metadata(RxCtx *ctx, const RxPath *path) {
+    return ctx->host->is_metadata(ctx, path);
+}
+
 /* Returns how many places the path finds in the document. Changing one leaves the other matches valid. */
 static inline size_t rx_find(RxCtx *ctx, const RxPath *path, const RxMatch **ret_matches) {
     return ctx->host->find(ctx, path, ret_matches);
@@ -725,6 +735,11 @@ static inline bool rx_each_document(RxCtx *ctx, RxVisit visit, void *argument) {
 /* Whether an earlier transform names, with RX_PATH_WRITE, a field that this path may find. */
 static inline bool rx_written_earlier(RxCtx *ctx, const RxPath *path) {
     return ctx->host->written_earlier(ctx, path);
+}
+
+/* The same for RX_PATH_MOVE. */
+static inline bool rx_moved_earlier(RxCtx *ctx, const RxPath *path) {
+    return ctx->host->moved_earlier(ctx, path);
 }
 
 /* ---- Templates ---- */
@@ -814,6 +829,12 @@ static inline RxText rx_hmac(RxCtx *ctx, const char *algorithm, RxText key, RxTe
 /* Compiles a parameter that is one name or a list of them. An empty list is a failure. */
 static inline const RxPath *const *rx_paths(RxCtx *ctx, RxValue *names, uint32_t flags, size_t *ret_count) {
     return ctx->host->paths(ctx, names, flags, ret_count);
+}
+
+/* Compiles the parameters "field", "target_field" and "ignore_missing" for rx_map_field. */
+static inline void rx_field_and_target(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
+                                       const RxPath **ret_target) {
+    ctx->host->field_and_target(ctx, parameters, ret_field, ret_target);
 }
 
 /* Applies `mapper` to a value or, for an array, to its elements at any depth, giving a new array if any
