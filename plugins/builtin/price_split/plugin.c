@@ -53,7 +53,7 @@ static void load_preferred(RxCtx *ctx, RxText given, Currencies *currencies) {
             currencies->preferred = given;
     if (!currencies->preferred.data) {
         rx_fail(ctx, "\"default_currency\" is \"%.*s\", which is no ISO 4217 code", RX_TEXT_ARGS(given));
-        rx_hint(ctx, "For a currency of your own, name it in \"symbols\" too.");
+        rx_hint(ctx, "for a currency of your own, name it in \"symbols\" too");
     }
 }
 
@@ -74,7 +74,7 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     RxText currency =
         target_name(ctx, rx_get(ctx, parameters, RX_TEXT("currency_field")), name, RX_TEXT("currency"));
     settings->keep = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("keep")));
-    settings->field = rx_path(ctx, name, settings->keep ? 0 : RX_PATH_WRITE);
+    settings->field = rx_path(ctx, name, settings->keep ? 0 : RX_PATH_MOVE);
     settings->amount_field = rx_path(ctx, amount, RX_PATH_WRITE);
     settings->currency_field = rx_path(ctx, currency, RX_PATH_WRITE);
     if (rx_text_equal(amount, currency))
