@@ -47,7 +47,7 @@ static bool keep_element(void *argument, Node *array, size_t slot);
 /* Returns whether anything is left in it. */
 static bool filter_container(Level level, Node *container) {
     level.inner_states = arena_alloc(level.tree->arena, level.filter->count * sizeof(int));
-    node_retain(level.tree, container, container->kind == RX_OBJECT ? keep_member : keep_element, &level);
+    node_retain(container, container->kind == RX_OBJECT ? keep_member : keep_element, &level);
     return container->count > 0;
 }
 
@@ -55,7 +55,7 @@ static bool keep_element(void *argument, Node *array, size_t slot) {
     const Level *level = argument;
     if (!kind_is_container(node_kind_at(array, slot)))
         return level->included;
-    return filter_container(*level, node_at(level->tree, array, slot));
+    return filter_container(*level, node_at(array, slot));
 }
 
 static bool keep_member(void *argument, Node *object, size_t slot) {
@@ -72,7 +72,7 @@ static bool keep_member(void *argument, Node *object, size_t slot) {
         return included;
     Level inner = {
         .filter = filter, .tree = level->tree, .states = level->inner_states, .included = included};
-    return filter_container(inner, node_at(level->tree, object, slot)) || included;
+    return filter_container(inner, node_at(object, slot)) || included;
 }
 
 void source_filter_apply(const SourceFilter *filter, Tree *tree) {

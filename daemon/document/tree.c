@@ -30,7 +30,7 @@ static RxKind kind_of_json(char first) {
 
 static Node *node_new(Tree *tree, RxKind kind, Slice raw) {
     Node *node = arena_alloc(tree->arena, sizeof *node);
-    *node = (Node){.kind = kind, .raw = raw, .members = NULL};
+    *node = (Node){.tree = tree, .kind = kind, .raw = raw, .members = NULL};
     if (tree->census)
         buffer_append(tree->census, (Slice){(const char *)&node, sizeof(Node *)});
     return node;
@@ -47,18 +47,18 @@ Node *node_of_text(Tree *tree, Slice text) {
     return node;
 }
 
-Slice node_text(Tree *tree, Node *node) {
+Slice node_text(Node *node) {
     if (node->kind != RX_STRING)
         return node->raw;
     if (!node->opened) {
-        node->text = scan_decode(node->raw, tree->arena);
+        node->text = scan_decode(node->raw, node->tree->arena);
         node->opened = true;
     }
     return node->text;
 }
 
-static void set_capacity(Tree *tree, Node *container, uint32_t capacity) {
-    Member *members = arena_alloc(tree->arena, capacity * sizeof *members);
+static void set_capacity(Node *container, uint32_t capacity) {
+    Member *members = arena_alloc(container->tree->arena, capacity * sizeof *members);
     if (container->slots > 0)
         memcpy(members, container->members, container->slots * sizeof *members);
     container->members = members;
@@ -66,22 +66,22 @@ static void set_capacity(Tree *tree, Node *container, uint32_t capacity) {
     container->index = NULL;
 }
 
-static Member *add_slot(Tree *tree, Node *container) {
+static Member *add_slot(Node *container) {
     if (container->slots == container->capacity)
-        set_capacity(tree, container, container->capacity * 2 + SPARE_SLOTS);
+        set_capacity(container, container->capacity * 2 + SPARE_SLOTS);
     container->count++;
     return &container->members[container->slots++];
 }
 
-static void open_from_outline(Tree *tree, Node *container, const Outline *outline) {
-    set_capacity(tree, container, outline->count + SPARE_SLOTS);
+static void open_from_outline(Node *container, const Outline *outline) {
+    set_capacity(container, outline->count + SPARE_SLOTS);
     bool escaped_keys = outline->escaped_keys && container->kind == RX_OBJECT;
     uint32_t lead = 0;
     for (uint32_t i = 0; i < outline->count; i++) {
         OutlineMember noted = outline->members[i];
         Slice key = {container->raw.data + noted.key, noted.key_end - noted.key};
         if (escaped_keys)
-            key = scan_decode((Slice){key.data - 1, key.size + 2}, tree->arena);
+            key = scan_decode((Slice){key.data - 1, key.size + 2}, container->tree->arena);
         container->members[i] =
             (Member){key.data, (uint32_t)key.size, false, lead, noted.value, noted.value_end, NULL};
         lead = noted.value_end;
@@ -92,7 +92,7 @@ static void open_from_outline(Tree *tree, Node *container, const Outline *outlin
 }
 
 /* Opens the container that the scanner stands at, and all inside it. The text's depth is already limited. */
-static void open_deeply(Tree *tree, Node *container, Scanner *scanner) {
+static void open_deeply(Node *container, Scanner *scanner) {
     const char *start = scanner->at;
     bool is_object = container->kind == RX_OBJECT;
     Slice key = {0};
@@ -105,27 +105,27 @@ static void open_deeply(Tree *tree, Node *container, Scanner *scanner) {
                          .lead = lead,
                          .value = (uint32_t)(scanner->at - start)};
         if (kind_is_container(kind)) {
-            member.node = node_new(tree, kind, (Slice){0});
+            member.node = node_new(container->tree, kind, (Slice){0});
             member.node->held = true;
-            open_deeply(tree, member.node, scanner);
+            open_deeply(member.node, scanner);
         } else
             scan_value(scanner, NULL);
         lead = member.value_end = (uint32_t)(scanner->at - start);
-        *add_slot(tree, container) = member;
+        *add_slot(container) = member;
     }
     container->raw = (Slice){start, (size_t)(scanner->at - start)};
     container->tail = MAX(lead, 1);
     container->opened = true;
 }
 
-void node_open_members(Tree *tree, Node *container) {
+void node_open_members(Node *container) {
     if (container->raw.size == 2)
-        open_from_outline(tree, container, &(const Outline){0});
+        open_from_outline(container, &(const Outline){0});
     else if (container->level <= LAST_LAZY_LEVEL)
-        open_from_outline(tree, container, outline_of(container->raw, tree->arena));
+        open_from_outline(container, outline_of(container->raw, container->tree->arena));
     else {
-        Scanner scanner = scanner_of(container->raw, tree->arena);
-        open_deeply(tree, container, &scanner);
+        Scanner scanner = scanner_of(container->raw, container->tree->arena);
+        open_deeply(container, &scanner);
     }
 }
 
@@ -148,7 +148,7 @@ void tree_load(Tree *tree, Slice json, const Outline *outline) {
     tree->root->held = true;
     tree->edited = tree->shared = false;
     if (outline)
-        open_from_outline(tree, tree->root, outline);
+        open_from_outline(tree->root, outline);
 }
 
 void tree_set_root(Tree *tree, Node *object) {
@@ -161,25 +161,24 @@ static bool needs_index(const Node *object) {
     return object->slots > MOST_UNINDEXED_SLOTS;
 }
 
-static void freeze(Tree *tree, Node *node) {
-    node->frozen = true;
+static void freeze(Node *node) {
     if (!kind_is_container(node->kind)) {
-        node_text(tree, node);
+        node_text(node);
         return;
     }
-    node_open(tree, node);
+    node_open(node);
     for (size_t slot = 0; slot < node->slots; slot++)
         if (!node->members[slot].removed)
-            node_at(tree, node, slot);
+            node_at(node, slot);
     /* A new index holds no removed member, so searching it never writes. */
     if (node->kind == RX_OBJECT && needs_index(node))
-        node->index = key_index_build(node, tree->arena);
+        node->index = key_index_build(node, node->tree->arena);
 }
 
 void tree_freeze(Tree *tree) {
     /* The census grows meanwhile, by the members of each container. */
     for (size_t offset = 0; offset < tree->census->size; offset += sizeof(Node *))
-        freeze(tree, *(Node **)(tree->census->data + offset));
+        freeze(*(Node **)(tree->census->data + offset));
     tree->census->size = 0;
 }
 
@@ -188,32 +187,32 @@ RxKind node_kind_at(const Node *container, size_t slot) {
     return member->node ? member->node->kind : kind_of_json(container->raw.data[member->value]);
 }
 
-Node *node_at(Tree *tree, Node *container, size_t slot) {
+Node *node_at(Node *container, size_t slot) {
     Member *member = &container->members[slot];
     if (member->node)
         return member->node;
-    Node *node =
-        node_of_json(tree, (Slice){container->raw.data + member->value, member->value_end - member->value});
+    Node *node = node_of_json(
+        container->tree, (Slice){container->raw.data + member->value, member->value_end - member->value});
     node->held = true;
     if (kind_is_container(node->kind))
         node->level = container->level + 1;
     return member->node = node;
 }
 
-void node_set_at(Tree *tree, Node *container, size_t slot, Node *value) {
-    release(tree, container->members[slot].node);
-    hold(tree, value);
+void node_set_at(Node *container, size_t slot, Node *value) {
+    release(container->tree, container->members[slot].node);
+    hold(container->tree, value);
     container->members[slot].node = value;
 }
 
-static void mark_removed(Tree *tree, Node *container, size_t slot) {
-    release(tree, container->members[slot].node);
+static void mark_removed(Node *container, size_t slot) {
+    release(container->tree, container->members[slot].node);
     container->members[slot].removed = true;
     container->count--;
 }
 
-void node_remove_at(Tree *tree, Node *container, size_t slot) {
-    mark_removed(tree, container, slot);
+void node_remove_at(Node *container, size_t slot) {
+    mark_removed(container, slot);
     if (container->kind == RX_OBJECT)
         return;
     container->slots--;
@@ -225,15 +224,15 @@ void node_remove_at(Tree *tree, Node *container, size_t slot) {
                 (container->slots - slot) * sizeof(Member));
 }
 
-void node_retain(Tree *tree, Node *container, bool (*keep)(void *argument, Node *container, size_t slot),
+void node_retain(Node *container, bool (*keep)(void *argument, Node *container, size_t slot),
                  void *argument) {
-    node_open(tree, container);
+    node_open(container);
     uint32_t kept = 0;
     for (size_t slot = 0; slot < container->slots; slot++) {
         if (container->members[slot].removed)
             continue;
         if (!keep(argument, container, slot))
-            mark_removed(tree, container, slot);
+            mark_removed(container, slot);
         else if (container->kind == RX_ARRAY)
             container->members[kept++] = container->members[slot];
     }
@@ -252,12 +251,12 @@ static size_t search_before(const Node *object, Slice key, size_t slot) {
     return SLOT_NONE;
 }
 
-size_t node_find(Tree *tree, Node *object, Slice key) {
-    node_open(tree, object);
+size_t node_find(Node *object, Slice key) {
+    node_open(object);
     if (!needs_index(object))
         return search_before(object, key, object->slots);
     if (!object->index)
-        object->index = key_index_build(object, tree->arena);
+        object->index = key_index_build(object, object->tree->arena);
     return key_index_find(object->index, object->members, key);
 }
 
@@ -267,32 +266,32 @@ size_t node_find_earlier(Node *object, size_t slot) {
     return search_before(object, member_key(&object->members[slot]), slot);
 }
 
-void node_put(Tree *tree, Node *object, Slice key, Node *value) {
-    size_t slot = node_find(tree, object, key);
+void node_put(Node *object, Slice key, Node *value) {
+    size_t slot = node_find(object, key);
     if (slot != SLOT_NONE) {
         for (size_t repeat = slot; (repeat = node_find_earlier(object, repeat)) != SLOT_NONE;)
-            mark_removed(tree, object, repeat);
-        node_set_at(tree, object, slot, value);
+            mark_removed(object, repeat);
+        node_set_at(object, slot, value);
         return;
     }
-    hold(tree, value);
-    *add_slot(tree, object) =
-        (Member){.key = arena_copy(tree->arena, key).data, .key_size = (uint32_t)key.size, .node = value};
+    hold(object->tree, value);
+    *add_slot(object) = (Member){
+        .key = arena_copy(object->tree->arena, key).data, .key_size = (uint32_t)key.size, .node = value};
     if (object->index)
         key_index_add(object->index, object->members, object->slots - 1);
 }
 
-void node_insert(Tree *tree, Node *array, size_t index, Node *value) {
-    node_open(tree, array);
-    hold(tree, value);
-    add_slot(tree, array);
+void node_insert(Node *array, size_t index, Node *value) {
+    node_open(array);
+    hold(array->tree, value);
+    add_slot(array);
     memmove(&array->members[index + 1], &array->members[index], (array->slots - 1 - index) * sizeof(Member));
     array->members[index] = (Member){.node = value};
 }
 
-void node_clear(Tree *tree, Node *container) {
-    node_open(tree, container);
-    tree->edited = true;
+void node_clear(Node *container) {
+    node_open(container);
+    container->tree->edited = true;
     container->slots = container->count = 0;
     container->index = NULL;
 }

@@ -10,6 +10,7 @@
 #include "document/scan.h"
 
 typedef struct RxValue Node;
+typedef struct Tree Tree;
 typedef struct KeyIndex KeyIndex;
 
 /* A member of an object or an element of an array. */
@@ -28,12 +29,12 @@ typedef struct Member {
 
 struct RxValue {
     RxKind kind : 8;
-    bool opened; /* a container has its members, a string its text */
-    bool held;   /* by a container or as the root */
-    bool frozen;
+    bool opened;       /* a container has its members, a string its text */
+    bool held;         /* by a container or as the root */
     uint32_t tag_step; /* when the host set `tag` */
     void *tag;
-    Slice raw; /* validated JSON; absent for a string that was made from text */
+    Tree *tree; /* the one that it was made in, and that opening or editing it takes memory from */
+    Slice raw;  /* validated JSON; absent for a string that was made from text */
     union {
         Slice text;
         struct {
@@ -48,13 +49,13 @@ struct RxValue {
     };
 };
 
-typedef struct Tree {
+struct Tree {
     Arena *arena;
     Node *root;
     bool edited;
     bool shared;    /* a container may be held in two places */
     Buffer *census; /* if set, every new node is listed here for tree_freeze */
-} Tree;
+};
 
 #define SLOT_NONE SIZE_MAX
 
@@ -74,13 +75,13 @@ static inline bool kind_is_container(RxKind kind) {
 }
 
 /* Of a scalar: a string decoded, anything else as it is written. */
-Slice node_text(Tree *tree, Node *node);
+Slice node_text(Node *node);
 
 /* Must come before `members`, `slots` or `count` is read. The functions below do it themselves. */
-void node_open_members(Tree *tree, Node *container);
-static inline void node_open(Tree *tree, Node *container) {
+void node_open_members(Node *container);
+static inline void node_open(Node *container) {
     if (!container->opened)
-        node_open_members(tree, container);
+        node_open_members(container);
 }
 
 static inline Slice member_key(const Member *member) {
@@ -89,19 +90,18 @@ static inline Slice member_key(const Member *member) {
 
 /* These take a slot that exists and is not removed. */
 RxKind node_kind_at(const Node *container, size_t slot);
-Node *node_at(Tree *tree, Node *container, size_t slot);
-void node_set_at(Tree *tree, Node *container, size_t slot, Node *value);
-void node_remove_at(Tree *tree, Node *container, size_t slot);
+Node *node_at(Node *container, size_t slot);
+void node_set_at(Node *container, size_t slot, Node *value);
+void node_remove_at(Node *container, size_t slot);
 
 /* Removes the members for which `keep` returns false, in one pass. */
-void node_retain(Tree *tree, Node *container, bool (*keep)(void *argument, Node *container, size_t slot),
-                 void *argument);
+void node_retain(Node *container, bool (*keep)(void *argument, Node *container, size_t slot), void *argument);
 
 /* The slot of the last member with this key, and of the repeat before a slot; or SLOT_NONE. */
-size_t node_find(Tree *tree, Node *object, Slice key);
+size_t node_find(Node *object, Slice key);
 size_t node_find_earlier(Node *object, size_t slot);
 
 /* Replaces the key's member and drops its repeats, or adds one with a copy of the key. */
-void node_put(Tree *tree, Node *object, Slice key, Node *value);
-void node_insert(Tree *tree, Node *array, size_t index, Node *value);
-void node_clear(Tree *tree, Node *container);
+void node_put(Node *object, Slice key, Node *value);
+void node_insert(Node *array, size_t index, Node *value);
+void node_clear(Node *container);

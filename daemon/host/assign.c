@@ -38,23 +38,22 @@ static bool write_member(Assignment *assignment, Node *object, Slice key, size_t
         if (!assignment->value)
             return false;
     }
-    node_put(&assignment->context->tree, object, key, assignment->value);
+    node_put(object, key, assignment->value);
     return assignment->written = true;
 }
 
 static bool overwrite(Assignment *assignment, Node *object, Slice rest, unsigned depth) {
     Context *context = assignment->context;
-    Tree *tree = &context->tree;
     for (size_t size = path_next_key(rest, 0); size < rest.size; size = path_next_key(rest, size + 1))
-        for (size_t slot = node_find(tree, object, (Slice){rest.data, size}); slot != SLOT_NONE;
+        for (size_t slot = node_find(object, (Slice){rest.data, size}); slot != SLOT_NONE;
              slot = node_find_earlier(object, slot)) {
-            Node *inner = node_at(tree, object, slot);
+            Node *inner = node_at(object, slot);
             Slice inner_rest = path_after_key(rest, size);
             if (kind_is_container(inner->kind) && path_exists(context, inner, inner_rest) &&
                 !place(assignment, inner, inner_rest, depth + 1))
                 return false;
         }
-    size_t slot = node_find(tree, object, rest);
+    size_t slot = node_find(object, rest);
     return slot == SLOT_NONE || write_member(assignment, object, rest, slot);
 }
 
@@ -62,10 +61,10 @@ static bool create(Assignment *assignment, Node *object, Slice rest, unsigned de
     Tree *tree = &assignment->context->tree;
     bool blocked = false;
     for (size_t size = path_next_key(rest, 0); size < rest.size; size = path_next_key(rest, size + 1)) {
-        size_t slot = node_find(tree, object, (Slice){rest.data, size});
+        size_t slot = node_find(object, (Slice){rest.data, size});
         RxKind kind = slot == SLOT_NONE ? RX_NULL : node_kind_at(object, slot);
         if (kind_is_container(kind))
-            return place(assignment, node_at(tree, object, slot), path_after_key(rest, size), depth + 1);
+            return place(assignment, node_at(object, slot), path_after_key(rest, size), depth + 1);
         blocked |= kind != RX_NULL;
     }
     if (blocked)
@@ -73,20 +72,19 @@ static bool create(Assignment *assignment, Node *object, Slice rest, unsigned de
 
     size_t size = path_next_key(rest, 0);
     Node *inner = node_of_json(tree, SLICE("{}"));
-    node_put(tree, object, (Slice){rest.data, size}, inner);
+    node_put(object, (Slice){rest.data, size}, inner);
     return place(assignment, inner, path_after_key(rest, size), depth + 1);
 }
 
 static bool place_in_elements(Assignment *assignment, Node *array, Slice rest, unsigned depth) {
-    Tree *tree = &assignment->context->tree;
-    node_open(tree, array);
+    node_open(array);
     for (size_t slot = 0; slot < array->slots; slot++) {
         RxKind kind = node_kind_at(array, slot);
         if (kind == RX_NULL)
             continue;
         if (!kind_is_container(kind))
             return fail_blocked(assignment);
-        if (!place(assignment, node_at(tree, array, slot), rest, depth + 1))
+        if (!place(assignment, node_at(array, slot), rest, depth + 1))
             return false;
     }
     return true;
@@ -99,7 +97,7 @@ static bool place(Assignment *assignment, Node *container, Slice rest, unsigned 
     if (container->kind == RX_ARRAY)
         return place_in_elements(assignment, container, rest, depth);
     if (path_next_key(rest, 0) == rest.size)
-        return write_member(assignment, container, rest, node_find(&context->tree, container, rest));
+        return write_member(assignment, container, rest, node_find(container, rest));
     return (path_exists(context, container, rest) ? overwrite : create)(assignment, container, rest, depth);
 }
 

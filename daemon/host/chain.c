@@ -49,8 +49,8 @@ static int prepare_steps(Chain *chain, Preparation *preparation, Error *error) {
         step->context.versioned = chain->context.versioned;
         if (step_prepare(step, wanted, preparation, error) < 0) {
             if (wanted->is_script)
-                return error_prefix(error, "job \"%s\", line %u: script", job->name, wanted->line);
-            return error_prefix(error, "job \"%s\", line %u: transform \"%s\"", job->name, wanted->line,
+                return error_prefix(error, "%s, line %u: script", job->subject, wanted->line);
+            return error_prefix(error, "%s, line %u: transform \"%s\"", job->subject, wanted->line,
                                 wanted->name);
         }
         preparation_add_to_fingerprint(preparation, slice_of(wanted->parameters));
@@ -64,7 +64,7 @@ static int prepare_addressing(Chain *chain, const Job *job, Error *error) {
     addressing_init(&chain->addressing, &job->dest, &chain->context);
     if (chain->context.fault.reason) {
         fault_to_error(&chain->context.fault, -EINVAL, error);
-        return error_prefix(error, "job \"%s\", line %u: dest.index", job->name, job->dest.index_line);
+        return error_prefix(error, "%s, line %u: dest.index", job->subject, job->dest.index_line);
     }
     tree_freeze(&chain->context.tree);
     chain->traits.changes_index = !chain_default_index(chain, SLICE("any"), &chain->context.arena).data;

@@ -4,20 +4,21 @@
 
 #define CONTAINERS (RX_OBJECT | RX_ARRAY)
 
-static bool readable(Context *context, Node *container, unsigned kinds) {
+static bool readable(Node *container, unsigned kinds) {
     if (!(kind_of(container) & kinds))
         return false;
-    node_open(&context->tree, container);
+    node_open(container);
     return true;
 }
 
 static bool writable(Context *context, Node *container, unsigned kinds) {
-    if (!readable(context, container, kinds))
+    if (!readable(container, kinds))
         return context_fail(context, "the plugin tried to change a value that is not %s",
                             kinds == RX_OBJECT  ? "an object"
                             : kinds == RX_ARRAY ? "an array"
                                                 : "an object or array");
-    return !container->frozen || context_fail(context, "the plugin tried to change a read-only value");
+    return value_is_own(context, container) ||
+           context_fail(context, "the plugin tried to change a read-only value");
 }
 
 static bool has_slot(const Node *container, size_t slot) {
@@ -25,29 +26,30 @@ static bool has_slot(const Node *container, size_t slot) {
 }
 
 static size_t count(RxCtx *ctx, RxValue *container) {
-    return readable(context_of(ctx), container, CONTAINERS) ? container->count : 0;
+    (void)ctx;
+    return readable(container, CONTAINERS) ? container->count : 0;
 }
 
 static bool next(RxCtx *ctx, RxValue *container, RxEntry *entry) {
-    Context *context = context_of(ctx);
-    if (!readable(context, container, CONTAINERS))
+    (void)ctx;
+    if (!readable(container, CONTAINERS))
         return false;
     for (size_t slot = entry->next; slot < container->slots; slot++) {
         if (container->members[slot].removed)
             continue;
         Slice key = container->kind == RX_OBJECT ? member_key(&container->members[slot]) : (Slice){0};
-        *entry = (RxEntry){text_of_slice(key), node_at(&context->tree, container, slot), slot, slot + 1};
+        *entry = (RxEntry){text_of_slice(key), node_at(container, slot), slot, slot + 1};
         return true;
     }
     return false;
 }
 
 static RxValue *get(RxCtx *ctx, RxValue *object, RxText key) {
-    Tree *tree = &context_of(ctx)->tree;
+    (void)ctx;
     if (kind_of(object) != RX_OBJECT || !key.data)
         return NULL;
-    size_t slot = node_find(tree, object, slice_of_text(key));
-    return slot == SLOT_NONE ? NULL : node_at(tree, object, slot);
+    size_t slot = node_find(object, slice_of_text(key));
+    return slot == SLOT_NONE ? NULL : node_at(object, slot);
 }
 
 static bool put(RxCtx *ctx, RxValue *object, RxText key, RxValue *value) {
@@ -55,7 +57,7 @@ static bool put(RxCtx *ctx, RxValue *object, RxText key, RxValue *value) {
     if (!writable(context, object, RX_OBJECT) || !value_check_text(context, slice_of_text(key)) ||
         !(value = value_to_store(context, value)))
         return false;
-    node_put(&context->tree, object, slice_of_text(key), value);
+    node_put(object, slice_of_text(key), value);
     return true;
 }
 
@@ -63,18 +65,16 @@ static RxValue *remove_key(RxCtx *ctx, RxValue *object, RxText key) {
     Context *context = context_of(ctx);
     if (!writable(context, object, RX_OBJECT) || !key.data)
         return NULL;
-    size_t slot = node_find(&context->tree, object, slice_of_text(key));
-    Node *value = slot == SLOT_NONE ? NULL : node_at(&context->tree, object, slot);
+    size_t slot = node_find(object, slice_of_text(key));
+    Node *value = slot == SLOT_NONE ? NULL : node_at(object, slot);
     for (; slot != SLOT_NONE; slot = node_find_earlier(object, slot))
-        node_remove_at(&context->tree, object, slot);
+        node_remove_at(object, slot);
     return value;
 }
 
 static RxValue *at(RxCtx *ctx, RxValue *array, size_t index) {
-    Context *context = context_of(ctx);
-    return readable(context, array, RX_ARRAY) && has_slot(array, index)
-               ? node_at(&context->tree, array, index)
-               : NULL;
+    (void)ctx;
+    return readable(array, RX_ARRAY) && has_slot(array, index) ? node_at(array, index) : NULL;
 }
 
 static bool set_at(RxCtx *ctx, RxValue *container, size_t slot, RxValue *value) {
@@ -83,7 +83,7 @@ static bool set_at(RxCtx *ctx, RxValue *container, size_t slot, RxValue *value) 
         return false;
     if (!has_slot(container, slot))
         return context_fail(context, "the plugin tried to replace a member or element that is not there");
-    node_set_at(&context->tree, container, slot, value);
+    node_set_at(container, slot, value);
     return true;
 }
 
@@ -91,8 +91,8 @@ static RxValue *remove_at(RxCtx *ctx, RxValue *container, size_t slot) {
     Context *context = context_of(ctx);
     if (!writable(context, container, CONTAINERS) || !has_slot(container, slot))
         return NULL;
-    Node *value = node_at(&context->tree, container, slot);
-    node_remove_at(&context->tree, container, slot);
+    Node *value = node_at(container, slot);
+    node_remove_at(container, slot);
     return value;
 }
 
@@ -110,7 +110,7 @@ static bool insert(RxCtx *ctx, RxValue *array, size_t index, RxValue *value) {
         return false;
     if (index > array->count)
         return context_fail(context, "the plugin tried to insert past the end of an array");
-    node_insert(&context->tree, array, index, value);
+    node_insert(array, index, value);
     return true;
 }
 
@@ -122,7 +122,7 @@ static bool clear(RxCtx *ctx, RxValue *container) {
     Context *context = context_of(ctx);
     if (!writable(context, container, CONTAINERS))
         return false;
-    node_clear(&context->tree, container);
+    node_clear(container);
     return true;
 }
 

@@ -90,8 +90,7 @@ static void found(Search *search, const Place *place, Node *object, size_t slot)
     if (node_kind_at(object, slot) == RX_NULL && !(search->flags & RX_PATH_NULLS))
         return;
     const RxTrail *trail = extend_trail(search, place, object, slot);
-    add_match(search, (RxMatch){node_at(&search->context->tree, object, slot), object,
-                                text_of_slice(trail->key), slot, trail});
+    add_match(search, (RxMatch){node_at(object, slot), object, text_of_slice(trail->key), slot, trail});
 }
 
 static void search_in(Search *search, const Place *place, Node *container);
@@ -102,7 +101,7 @@ static void follow(Search *search, const Place *place, Node *object, size_t slot
         return;
     inner.trail = extend_trail(search, place, object, slot);
     inner.depth = place->depth + 1;
-    search_in(search, &inner, node_at(&search->context->tree, object, slot));
+    search_in(search, &inner, node_at(object, slot));
 }
 
 static void search_by_pattern(Search *search, const Place *place, Node *object) {
@@ -127,17 +126,15 @@ static void reverse_matches(Search *search, size_t first) {
 }
 
 static void search_by_name(Search *search, const Place *place, Node *object) {
-    Tree *tree = &search->context->tree;
     Slice rest = place->rest;
     for (size_t size = path_next_key(rest, 0); size < rest.size; size = path_next_key(rest, size + 1))
-        for (size_t slot = node_find(tree, object, (Slice){rest.data, size}); slot != SLOT_NONE;
+        for (size_t slot = node_find(object, (Slice){rest.data, size}); slot != SLOT_NONE;
              slot = node_find_earlier(object, slot))
             follow(search, place, object, slot, (Place){.rest = path_after_key(rest, size)});
 
     /* Repeats turn up last first, but the last must be written last to prevail. */
     size_t first = search->count;
-    for (size_t slot = node_find(tree, object, rest); slot != SLOT_NONE;
-         slot = node_find_earlier(object, slot))
+    for (size_t slot = node_find(object, rest); slot != SLOT_NONE; slot = node_find_earlier(object, slot))
         found(search, place, object, slot);
     reverse_matches(search, first);
 }
@@ -148,14 +145,14 @@ static void search_elements(Search *search, const Place *place, Node *array) {
     inner.in_array = true;
     for (size_t slot = 0; slot < array->slots; slot++)
         if (kind_is_container(node_kind_at(array, slot)))
-            search_in(search, &inner, node_at(&search->context->tree, array, slot));
+            search_in(search, &inner, node_at(array, slot));
 }
 
 static void search_in(Search *search, const Place *place, Node *container) {
     search->too_deep = search->too_deep || !path_may_descend(search->context, place->depth);
     if (search->too_deep)
         return;
-    node_open(&search->context->tree, container);
+    node_open(container);
     if (container->kind == RX_ARRAY)
         search_elements(search, place, container);
     else if (search->pattern)

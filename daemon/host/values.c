@@ -17,9 +17,10 @@ static RxKind value_kind(RxCtx *ctx, RxValue *value) {
 }
 
 static RxText value_text(RxCtx *ctx, RxValue *value) {
+    (void)ctx;
     if (!(kind_of(value) & (RX_STRING | RX_NUMBER | RX_BOOLEAN)))
         return (RxText){0};
-    return text_of_slice(node_text(&context_of(ctx)->tree, value));
+    return text_of_slice(node_text(value));
 }
 
 static RxText value_json(RxCtx *ctx, RxValue *value) {
@@ -136,29 +137,36 @@ static RxValue *parse_json(RxCtx *ctx, RxText json) {
     return read_json(context_of(ctx), slice_of_text(json), false);
 }
 
+static bool is_lasting(const Context *context) {
+    return context->tree.census != NULL;
+}
+
 static RxValue *copy(RxCtx *ctx, RxValue *value) {
     Context *context = context_of(ctx);
     Slice json = value ? context_json(context, value) : (Slice){0};
+    if (is_lasting(context)) /* the text may be a visited document's */
+        json = arena_copy(&context->arena, json);
     return json.data ? node_of_json(&context->tree, json) : NULL;
 }
 
 Node *value_to_store(Context *context, Node *value) {
     if (!value)
         context_fail(context, "the plugin passed no value where one is needed");
-    else if (value->frozen && kind_is_container(value->kind))
+    else if (!value_is_own(context, value) && (kind_is_container(value->kind) || is_lasting(context)))
         return copy(&context->public, value);
     return value;
 }
 
 static void set_tag(RxCtx *ctx, RxValue *value, void *tag) {
-    if (!value || value->frozen)
+    if (!value_is_own(context_of(ctx), value))
         return;
     value->tag = tag;
     value->tag_step = context_of(ctx)->call;
 }
 
 static void *get_tag(RxCtx *ctx, RxValue *value) {
-    return value && !value->frozen && value->tag_step == context_of(ctx)->call ? value->tag : NULL;
+    return value_is_own(context_of(ctx), value) && value->tag_step == context_of(ctx)->call ? value->tag
+                                                                                            : NULL;
 }
 
 void table_add_values(RxHost *host) {

@@ -3,6 +3,11 @@
 
 #include "host/context.h"
 
+/* A value that was made through another ctx is read-only. */
+static inline bool value_is_own(const Context *context, const Node *value) {
+    return value && value->tree == &context->tree;
+}
+
 /* Fails the call for text that is absent or, from the plugin, not UTF-8. */
 bool value_check_text(Context *context, Slice text);
 

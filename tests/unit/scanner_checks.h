@@ -64,7 +64,7 @@ static inline void check_string_round_trip(Slice text, Arena *arena) {
 /* Opens the whole tree, comparing it with jansson's reading if there is one. */
 static inline void check_node(Tree *tree, Node *node, const json_t *expected) {
     if (node->kind == RX_STRING) {
-        Slice text = node_text(tree, node);
+        Slice text = node_text(node);
         check_string_round_trip(text, tree->arena);
         REQUIRE(!expected ||
                 slice_equal(text, (Slice){json_string_value(expected), json_string_length(expected)}));
@@ -72,18 +72,18 @@ static inline void check_node(Tree *tree, Node *node, const json_t *expected) {
     if (!kind_is_container(node->kind))
         return;
 
-    node_open(tree, node);
+    node_open(node);
     size_t distinct = 0;
     for (size_t slot = 0; slot < node->slots; slot++) {
         Slice key = member_key(&node->members[slot]);
         const json_t *inner = NULL;
-        if (node->kind == RX_ARRAY || node_find(tree, node, key) == slot) {
+        if (node->kind == RX_ARRAY || node_find(node, key) == slot) {
             inner = node->kind == RX_ARRAY ? json_array_get(expected, slot)
                                            : json_object_getn(expected, key.data, key.size);
             REQUIRE(inner || !expected);
             distinct++;
         }
-        check_node(tree, node_at(tree, node, slot), inner);
+        check_node(tree, node_at(node, slot), inner);
     }
     REQUIRE(!expected || distinct == json_array_size(expected) + json_object_size(expected));
 }

@@ -101,24 +101,24 @@ static Node *random_value(Tree *tree, json_t **ret_model) {
     add_value(&json, 1);
     *ret_model = jansson_of(buffer_slice(&json), NULL);
     Node *node = node_of_json(tree, arena_copy(tree->arena, buffer_slice(&json)));
-    return node->kind == RX_STRING && below(2) ? node_of_text(tree, node_text(tree, node)) : node;
+    return node->kind == RX_STRING && below(2) ? node_of_text(tree, node_text(node)) : node;
 }
 
 static void edit(Tree *tree, Node *container, json_t *model);
 
 static void edit_object(Tree *tree, Node *object, json_t *model) {
     const char *key = arena_printf(tree->arena, "k%zu", below(object->slots * 2 + 1));
-    size_t slot = node_find(tree, object, slice_of(key));
+    size_t slot = node_find(object, slice_of(key));
     assert_int_equal(slot != SLOT_NONE, json_object_get(model, key) != NULL);
     json_t *value;
     if (slot != SLOT_NONE && kind_is_container(node_kind_at(object, slot)) && below(8))
-        edit(tree, node_at(tree, object, slot), json_object_get(model, key));
+        edit(tree, node_at(object, slot), json_object_get(model, key));
     else if (below(2)) {
-        node_put(tree, object, slice_of(key), random_value(tree, &value));
+        node_put(object, slice_of(key), random_value(tree, &value));
         json_object_set_new(model, key, value);
     } else {
         for (; slot != SLOT_NONE; slot = node_find_earlier(object, slot))
-            node_remove_at(tree, object, slot);
+            node_remove_at(object, slot);
         json_object_del(model, key);
     }
 }
@@ -127,23 +127,23 @@ static void edit_array(Tree *tree, Node *array, json_t *model) {
     size_t index = below(array->count + 1);
     json_t *value;
     if (index < array->count && kind_is_container(node_kind_at(array, index)) && below(8))
-        edit(tree, node_at(tree, array, index), json_array_get(model, index));
+        edit(tree, node_at(array, index), json_array_get(model, index));
     else if (index == array->count || below(3) == 0) {
-        node_insert(tree, array, index, random_value(tree, &value));
+        node_insert(array, index, random_value(tree, &value));
         json_array_insert_new(model, index, value);
     } else if (below(2)) {
-        node_set_at(tree, array, index, random_value(tree, &value));
+        node_set_at(array, index, random_value(tree, &value));
         json_array_set_new(model, index, value);
     } else {
-        node_remove_at(tree, array, index);
+        node_remove_at(array, index);
         json_array_remove(model, index);
     }
 }
 
 static void edit(Tree *tree, Node *container, json_t *model) {
-    node_open(tree, container);
+    node_open(container);
     if (below(100) == 0) {
-        node_clear(tree, container);
+        node_clear(container);
         (json_is_object(model) ? json_object_clear : json_array_clear)(model);
     } else
         (container->kind == RX_OBJECT ? edit_object : edit_array)(tree, container, model);

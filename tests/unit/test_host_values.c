@@ -116,6 +116,19 @@ static void lasting_values_are_read_only_and_stored_as_copies(void **state) {
     assert_json(constant, "{'list':[1]}");
 }
 
+static void a_lasting_container_outlives_the_document_that_fills_it(void **state) {
+    (void)state;
+    RxCtx *prepare = &lasting.public;
+    RxValue *collected = rx_new_json(prepare, rx_text_of(json("{'list':['\\n']}")));
+    RxValue *source = load("{'a':'\\t'}");
+    RxValue *list = get(collected, "list");
+    rx_append(prepare, list, rx_new_string(ctx, rx_text(ctx, get(source, "a"))));
+
+    load("{'a':1,'b':2,'c':3}");
+    rx_alloc(ctx, 4 * KIB);
+    assert_json(collected, "{'list':['\\n','\\t']}");
+}
+
 static void only_a_plugins_own_bad_text_cannot_be_recovered_from(void **state) {
     (void)state;
     load("{}");
@@ -225,6 +238,7 @@ int main(void) {
         cmocka_unit_test(entries_can_be_removed_during_a_walk),
         cmocka_unit_test(a_stored_container_is_shared_and_a_copy_is_not),
         cmocka_unit_test(lasting_values_are_read_only_and_stored_as_copies),
+        cmocka_unit_test(a_lasting_container_outlives_the_document_that_fills_it),
         cmocka_unit_test(only_a_plugins_own_bad_text_cannot_be_recovered_from),
         cmocka_unit_test(paths_find_every_spelling),
         cmocka_unit_test(assignment_follows_the_document),

@@ -727,7 +727,8 @@ static inline int rx_source_version(RxCtx *ctx, RxText index) {
 }
 
 /* Shows `visit` a file's documents as they were read, each through a ctx of its own as in `transform`;
- * edits are discarded. Returns false, with no failure, if the source is a cluster. */
+ * edits are discarded. To keep something, `visit` uses the ctx of `prepare`. Returns false, with no failure,
+ * if the source is a cluster. */
 static inline bool rx_each_document(RxCtx *ctx, RxVisit visit, void *argument) {
     return ctx->host->each_document(ctx, visit, argument);
 }
