@@ -56,16 +56,16 @@ json_t *plugin_names(const Config *config) {
     return names;
 }
 
-static int fail_unknown(const Config *config, const char *name, Error *error) {
+static void explain_unknown(const Config *config, const char *name, Error *error) {
     error_format(error, -EINVAL, "there is no plugin \"%s\"", name);
     json_auto_t *names = plugin_names(config);
     Nearest nearest = {.word = name};
     for (void *item = json_object_iter(names); item; item = json_object_iter_next(names, item))
         nearest_consider(&nearest, json_object_iter_key(item));
     if (nearest.best)
-        return error_hint(error, "did you mean \"%s\"?", nearest.best);
-    return error_hint(error,
-                      "`reindexctl plugins` lists them; add the folder of your own to \"plugin_dirs\"");
+        error_hint(error, "did you mean \"%s\"?", nearest.best);
+    else
+        error_hint(error, "`reindexctl plugins` lists them; add the folder of your own to \"plugin_dirs\"");
 }
 
 static int locate(const Config *config, const char *name, char **ret_path, Error *error) {
@@ -80,18 +80,21 @@ static int locate(const Config *config, const char *name, char **ret_path, Error
         struct stat status;
         if (stat(path, &status) < 0) {
             if (errno != ENOENT)
-                return error_from_errno(error, "could not look for plugin \"%s\": %m", path);
+                return error_set(error, -errno, "could not look for plugin \"%s\": %m", path);
         } else if (!found) {
             found = TAKE_PTR(path);
             first = status;
         } else if (status.st_dev != first.st_dev || status.st_ino != first.st_ino) {
             error_format(error, -EINVAL, "plugin \"%s\" exists twice, as \"%s\" and \"%s\"", name, found,
                          path);
-            return error_hint(error, "remove or rename one of them");
+            error_hint(error, "remove or rename one of them");
+            return -EINVAL;
         }
     }
-    if (!found)
-        return fail_unknown(config, name, error);
+    if (!found) {
+        explain_unknown(config, name, error);
+        return -EINVAL;
+    }
     *ret_path = TAKE_PTR(found);
     return 0;
 }
@@ -176,8 +179,9 @@ static int check_magic(const RxPlugin *descriptor, Error *error) {
 static void copy_descriptor(Plugin *plugin, const RxPlugin *descriptor) {
     memcpy(&plugin->descriptor, descriptor, MIN(descriptor->magic.plugin_size, sizeof *descriptor));
     size_t stride = descriptor->magic.parameter_size;
-    const char *table = (const char *)descriptor->parameters;
-    while (table && ((const RxParameter *)(table + plugin->parameter_count * stride))->name)
+    static const RxParameter none;
+    const char *table = (const char *)(descriptor->parameters ? descriptor->parameters : &none);
+    while (((const RxParameter *)(table + plugin->parameter_count * stride))->name)
         plugin->parameter_count++;
     plugin->parameters = xcalloc(plugin->parameter_count + 1, sizeof(RxParameter));
     for (size_t i = 0; i < plugin->parameter_count; i++)
