@@ -5,15 +5,13 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/gzip.h"
 #include "base/memory.h"
 #include "base/stop.h"
 #include "cluster/link.h"
 #include "cluster/read_only.h"
 #include "cluster/server_error.h"
 #include "cluster/transport.h"
-
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
-#define GZIP_MEMORY_LEVEL 8
 
 struct Cluster {
     const ClusterConfig *config;
@@ -117,16 +115,7 @@ static bool wants_gzip(const Cluster *cluster, const Link *link) {
 }
 
 static Slice gzip(Slice bytes, Buffer *storage) {
-    z_stream stream = {.next_in = (Bytef *)bytes.data, .avail_in = (uInt)bytes.size};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return (Slice){0};
-    stream.avail_out = (uInt)deflateBound(&stream, bytes.size);
-    stream.next_out = (Bytef *)buffer_reserve(storage, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    storage->size = stream.total_out;
-    deflateEnd(&stream);
-    return buffer_slice(storage);
+    return gzip_append(storage, bytes, Z_BEST_SPEED) ? buffer_slice(storage) : (Slice){0};
 }
 
 /* The server's own time, which it states ahead of anything long; -1 if it does not. */

@@ -66,6 +66,11 @@ static int refuse_busy(const FileOutput *output, Error *error) {
     return error_hint(error, "Wait for it, or choose another name.");
 }
 
+static int refuse_changed(const FileOutput *output, const char *how, Error *error) {
+    error_format(error, -ESTALE, "what this job wrote to \"%s\" has been %s", output->file.path, how);
+    return error_hint(error, "Start afresh: run with --fresh, or submit the job again.");
+}
+
 static void close_listing(DIR **listing) {
     if (*listing)
         closedir(*listing);
@@ -146,9 +151,7 @@ static int resume(FileOutput *output, const json_t *record, Error *error) {
         output->inode = (int64_t)status.st_ino;
         return 0;
     }
-    error_format(error, -ESTALE, "what this job wrote to \"%s\" has been %s", output->file.path,
-                 r > 0 ? "changed" : "removed or replaced");
-    return error_hint(error, "Start afresh: run with --fresh, or submit the job again.");
+    return refuse_changed(output, r > 0 ? "changed" : "removed or replaced", error);
 }
 
 static int record_now(FileOutput *output, Error *error) {
@@ -226,6 +229,8 @@ int file_output_publish(FileOutput *output, Error *error) {
 
     struct stat status;
     const JobFile *file = &output->file;
+    if (fstat(output->fd, &status) < 0 || status.st_nlink == 0 || status.st_size != output->extent)
+        return refuse_changed(output, "changed or removed", error);
     int replaces = check_replaceable(output->job, file, &status, error);
     if (replaces < 0)
         return replaces;

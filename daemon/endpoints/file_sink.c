@@ -2,16 +2,12 @@
  * and the file can be cut after any batch. */
 #include "endpoints/file_sink.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
+#include "base/gzip.h"
 #include "base/memory.h"
 #include "document/hit_json.h"
 #include "endpoints/file_output.h"
 
-#define GZIP_LEVEL 3 /* the default of 6 takes twice as long, for a file about a sixth smaller */
-#define GZIP_WRAPPER (MAX_WBITS + 16)
-#define GZIP_MEMORY_LEVEL 8
+#define GZIP_LEVEL 3 /* higher levels cost much time for little space */
 
 typedef struct FileSink {
     Sink sink;
@@ -20,19 +16,11 @@ typedef struct FileSink {
 } FileSink;
 
 static int compress_in_place(Buffer *bytes, Error *error) {
-    z_stream deflater = {.next_in = (const Bytef *)bytes->data, .avail_in = (uInt)bytes->size};
-    if (bytes->size > INT32_MAX || deflateInit2(&deflater, GZIP_LEVEL, Z_DEFLATED, GZIP_WRAPPER,
-                                                GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    _cleanup_(buffer_done) Buffer member = {0};
+    if (!gzip_append(&member, buffer_slice(bytes), GZIP_LEVEL))
         return error_set(error, -ENOMEM, "could not compress %zu bytes: %m", bytes->size);
-    deflater.avail_out = (uInt)deflateBound(&deflater, bytes->size);
-    _cleanup_free_ char *member = xmalloc(deflater.avail_out);
-    deflater.next_out = (Bytef *)member;
-    int status = deflate(&deflater, Z_FINISH);
-    deflateEnd(&deflater);
-    if (status != Z_STREAM_END)
-        return error_set(error, -EIO, "could not compress: %s", zError(status));
     bytes->size = 0;
-    buffer_append(bytes, (Slice){member, deflater.total_out});
+    buffer_append(bytes, buffer_slice(&member));
     return 0;
 }
 

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/gzip.h"
 #include "base/stop.h"
 
 #define CHUNK (64 * KIB)
-#define GZIP_ONLY (MAX_WBITS + 16)
 
 static void make_stamp(const struct stat *status, char *stamp, size_t size) {
     (void)snprintf(stamp, size, "%" PRIu64 " %" PRId64 " %" PRId64 ".%09ld", (uint64_t)status->st_ino,
@@ -37,7 +37,7 @@ int file_stream_open(FileStream *stream, const Config *config, const char *path,
 
     unsigned char magic[2];
     if (pread(stream->fd, magic, sizeof magic, 0) == sizeof magic && magic[0] == 0x1F && magic[1] == 0x8B) {
-        if (inflateInit2(&stream->inflater, GZIP_ONLY) != Z_OK)
+        if (inflateInit2(&stream->inflater, GZIP_WINDOW_BITS) != Z_OK)
             return error_set(error, -ENOMEM, "could not decompress \"%s\": %m", stream->file.path);
         stream->gzip = true;
     }

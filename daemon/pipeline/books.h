@@ -52,6 +52,10 @@ void books_close(Books *books);
 /* The counters of the running pass. */
 Tally *books_tally(const Books *books);
 
+/* What a source document is known by, and the id that it gets if it has none. */
+DocumentKey books_key(const Books *books, const Hit *hit);
+Slice books_generated_id(const Books *books, DocumentKey key, Arena *arena);
+
 /* Rejects that are not mended yet. */
 int64_t books_open_rejects(const Books *books);
 

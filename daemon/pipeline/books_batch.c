@@ -40,6 +40,10 @@ static int drop_seen(Books *books, Batch *batch, const DocumentKey *keys, Error 
     return db_status(books->state, error);
 }
 
+DocumentKey books_key(const Books *books, const Hit *hit) {
+    return books->job->source.file ? key_of_line(hit->position) : key_of_address(&hit->from);
+}
+
 int books_screen(Books *books, Batch *batch, const DocumentKey **ret_keys, Error *error) {
     /* Without a record before each write, anything may have been written since the last checkpoint. */
     bool all_resent = books->resumed && !books->sink->needs_intent;
@@ -47,7 +51,7 @@ int books_screen(Books *books, Batch *batch, const DocumentKey **ret_keys, Error
     DocumentKey *keys = arena_alloc(&batch->arena, batch->count * sizeof *keys);
     for (size_t i = 0; i < batch->count; i++) {
         Hit *hit = &batch->hits[i];
-        keys[i] = books->job->source.file ? key_of_line(hit->position) : key_of_address(&hit->from);
+        keys[i] = books_key(books, hit);
         hit->resent |= all_resent;
         hit->revisited |= books->kind != PASS_COPY;
         any_revisited |= hit->revisited;
@@ -59,7 +63,7 @@ int books_screen(Books *books, Batch *batch, const DocumentKey **ret_keys, Error
 }
 
 /* The same after a resume, and different in another job. From a file they rise, which Lucene likes. */
-static Slice generated_id(const Books *books, DocumentKey key, Arena *arena) {
+Slice books_generated_id(const Books *books, DocumentKey key, Arena *arena) {
     if (books->job->source.file)
         return slice_of(arena_printf(arena, "%016" PRIx64 "%010" PRIx64, books->id_prefix, key.low));
     return slice_of(arena_printf(arena, "%016" PRIx64 "%016" PRIx64, key.high ^ books->id_prefix, key.low));
@@ -73,7 +77,7 @@ int books_admit(Books *books, Batch *batch, const DocumentKey *keys, _Atomic int
     for (size_t i = 0; i < batch->count; i++) {
         Hit *hit = &batch->hits[i];
         if (hit->outcome == OUTCOME_PENDING && !hit->to.id.data)
-            hit->to.id = generated_id(books, keys[i], &batch->arena);
+            hit->to.id = books_generated_id(books, keys[i], &batch->arena);
     }
 
     LOCK_SCOPE(state_mutex(books->state));

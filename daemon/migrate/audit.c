@@ -1,0 +1,210 @@
+#include "migrate/audit.h"
+
+#include "base/lock.h"
+#include "base/stop.h"
+#include "endpoints/cluster_source.h"
+#include "endpoints/file_source.h"
+#include "pipeline/books.h"
+#include "pipeline/pipeline.h"
+#include "state/database.h"
+
+#define ROWS_BETWEEN_STOP_CHECKS 65536
+#define MOST_REJECTS_SPARED 100000 /* their ids are held in memory */
+
+typedef struct Reading {
+    const Audit *audit;
+    Comparison *comparison;
+    const Place *place; /* that is being read */
+    uint64_t rows;
+    json_t *rejected_ids;
+} Reading;
+
+static bool is_owned(const Audit *audit, const Place *place) {
+    return place->owned || audit->pruning;
+}
+
+static Specimen specimen_of(const Audit *audit, const Place *place, const Address *address, uint64_t hash) {
+    Specimen specimen = {.address = *address,
+                         .content = audit->presence_only || (place && place->inexact) ? 0 : hash};
+    if (audit->places) {
+        specimen.key = places_key(audit->places, place, address);
+        specimen.among_others = place && !is_owned(audit, place);
+    } else {
+        /* In a file an id may be missing or come many times, so only the whole line names a document. */
+        specimen.key = key_of_address(address);
+        specimen.key.low += specimen.content;
+    }
+    return specimen;
+}
+
+static int add_row(void *context, const LedgerRow *row, Error *error) {
+    Reading *reading = context;
+    const Audit *audit = reading->audit;
+    const Job *job = audit->migration->job;
+    if (!audit->places && row->presence != PRESENCE_WRITTEN)
+        return 0;
+
+    const Place *place = audit->places ? places_find(audit->places, row->to.index) : NULL;
+    Specimen specimen = specimen_of(audit, place, &row->to, row->hash);
+    specimen.optional = audit_is_optional(job, row);
+    specimen.any_content =
+        row->presence != PRESENCE_WRITTEN || (audit->shared_may_differ && place && !place->target->exclusive);
+    /* An alias or a pipeline may supply the routing, and an update leaves a document its own. */
+    specimen.any_routing = specimen.any_content ||
+                           (place && (place->piped || (place->aliased && !row->to.routing.data) ||
+                                      (job->dest.op_type == OP_TYPE_UPDATE && !place->target->exclusive)));
+    comparison_add(reading->comparison, &specimen);
+    return ++reading->rows % ROWS_BETWEEN_STOP_CHECKS == 0 ? stop_check(error) : 0;
+}
+
+static int add_wanted(void *context, Comparison *comparison, Error *error) {
+    const Audit *audit = context;
+    return ledger_each(audit->ledger, add_row, &(Reading){.audit = audit, .comparison = comparison}, error);
+}
+
+static int add_batch(void *context, const Batch *batch, Error *error) {
+    (void)error;
+    const Reading *reading = context;
+    const Place *place = reading->place;
+    for (const Hit *hit = batch->hits; hit < batch->hits + batch->count; hit++) {
+        if (hit->operation == OPERATION_DELETE || hit->outcome == OUTCOME_DROPPED)
+            continue;
+        Specimen specimen = specimen_of(reading->audit, place, &hit->from, ledger_hash(hit->source));
+        if (place && place->aliased)
+            specimen.among_others |= !slice_equal(hit->from.index, slice_of(place->target->index));
+        if (place && !place->target->exclusive)
+            specimen.among_others |=
+                !reading->rejected_ids ||
+                json_object_getn(reading->rejected_ids, hit->from.id.data, hit->from.id.size);
+        comparison_add(reading->comparison, &specimen);
+    }
+    reading->audit->migration->progress->verified += (int64_t)batch->count;
+    return 0;
+}
+
+static int accept_all(Sink *sink, Batch *batch, Error *error) {
+    (void)sink, (void)error;
+    for (Hit *hit = batch->hits; hit < batch->hits + batch->count; hit++)
+        if (hit->outcome == OUTCOME_PENDING)
+            hit->outcome = OUTCOME_CREATED;
+    return 0;
+}
+
+static int open_destination(const Reading *reading, Job *reverse, Source **ret_source, Error *error) {
+    Migration *migration = reading->audit->migration;
+    if (reading->place) {
+        ClusterSourceOptions options = {.cluster = migration->dest_cluster,
+                                        .indices = reading->place->indices};
+        return cluster_source_open(&options, ret_source, error);
+    }
+    *reverse = (Job){.source.file = migration->job->dest.file};
+    return file_source_open(reverse, migration->config, NULL, ret_source, error);
+}
+
+static int read_destination(Reading *reading, Error *error) {
+    Job reverse;
+    _cleanup_(source_closep) Source *source = NULL;
+    int r = open_destination(reading, &reverse, &source, error);
+    Pass pass = {
+        .source = source, .sink = &(Sink){.write = accept_all}, .observe = add_batch, .context = reading};
+    return r < 0 ? r : pipeline_run(&pass, error);
+}
+
+json_t *audit_rejected_ids(Migration *migration) {
+    int64_t count = books_open_rejects(migration->books);
+    if (count == 0)
+        return json_object();
+    if (count > MOST_REJECTS_SPARED || chain_traits(migration->chain)->changes_identity)
+        return NULL;
+
+    _cleanup_(reject_list_done) RejectList list = {0};
+    LOCK_SCOPE(state_mutex(migration->state));
+    rejects_list(migration->state, INT64_MAX, SIZE_MAX, &list);
+    json_t *ids = list.ids ? json_object() : NULL;
+    for (size_t i = 0; i < json_array_size(list.ids); i++) {
+        const json_t *id = json_array_get(list.ids, i);
+        json_object_setn_new(ids, json_string_value(id), json_string_length(id), json_true());
+    }
+    return ids;
+}
+
+static int add_found(void *context, Comparison *comparison, Error *error) {
+    const Audit *audit = context;
+    audit->migration->progress->verified = 0;
+    Reading reading = {.audit = audit, .comparison = comparison};
+    if (!audit->places)
+        return read_destination(&reading, error);
+
+    json_auto_t *rejected_ids = reading.rejected_ids = audit_rejected_ids(audit->migration);
+    int r = 0;
+    for (size_t i = 0; r >= 0 && i < audit->places->count; i++) {
+        reading.place = &audit->places->items[i];
+        r = read_destination(&reading, error);
+    }
+    return r;
+}
+
+int audit_run(const Audit *audit, Comparison **ret_comparison, Error *error) {
+    ComparisonOptions options = {
+        .wanted = add_wanted, .found = add_found, .context = (void *)audit, .counts_repeats = !audit->places};
+    return comparison_run(&options, ret_comparison, error);
+}
+
+/* Enters batches into a ledger as a copy would, and writes them nowhere. */
+typedef struct LedgerSink {
+    Sink sink;
+    Migration *migration;
+    Ledger *ledger;
+} LedgerSink;
+
+/* What the job has on record as rejected is not expected to have arrived. */
+static void repeat_rejects(const Books *books, Batch *batch, const DocumentKey *keys) {
+    LOCK_SCOPE(state_mutex(books->state));
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->hits[i].outcome == OUTCOME_PENDING && rejects_find(books->state, keys[i]) != REJECT_ABSENT)
+            batch->hits[i].outcome = OUTCOME_REJECTED;
+}
+
+static int enter_batch(Sink *sink, Batch *batch, Error *error) {
+    LedgerSink *self = (LedgerSink *)sink;
+    const Books *books = self->migration->books;
+    DocumentKey *keys = arena_alloc(&batch->arena, batch->count * sizeof *keys);
+    for (size_t i = 0; i < batch->count; i++) {
+        Hit *hit = &batch->hits[i];
+        keys[i] = books_key(books, hit);
+        if (hit->outcome == OUTCOME_PENDING && !hit->to.id.data && self->migration->targets)
+            hit->to.id = books_generated_id(books, keys[i], &batch->arena);
+    }
+
+    LOCK_SCOPE(state_mutex(self->ledger->state));
+    int64_t overlap;
+    int r = ledger_admit(self->ledger, batch, keys, (int64_t)batch->sequence + 1, &overlap, error);
+    if (r < 0)
+        return r;
+    if (books_open_rejects(books) > 0)
+        repeat_rejects(books, batch, keys);
+    ledger_settle(self->ledger, batch, keys);
+    self->migration->progress->verified += (int64_t)batch->count;
+    return accept_all(sink, batch, error);
+}
+
+int audit_rebuild_ledger(Migration *migration, State *scratch, Ledger **ret_ledger, Error *error) {
+    const Job *job = migration->job;
+    bool lines_replace = job->source.file && !job->dest.file;
+    LedgerRules rules = {
+        .may_collide = lines_replace,
+        .overwrite = true,
+        .from_file = job->source.file,
+        .typed = migration->dest_cluster && cluster_can(migration->dest_cluster)->many_types,
+    };
+    _cleanup_(source_closep) Source *source = NULL;
+    int r = ledger_open(scratch, &rules, ret_ledger, error);
+    if (r < 0 || (r = migration_open_source(migration, NULL, &source, error)) < 0)
+        return r;
+
+    LedgerSink sink = {{.ordered = source->ordered, .write = enter_batch}, migration, *ret_ledger};
+    migration->progress->verified = 0;
+    return pipeline_run(
+        &(Pass){.source = source, .chain = migration->chain, .sink = &sink.sink, .max_docs = job->max_docs},
+        error);
+}
