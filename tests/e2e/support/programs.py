@@ -199,6 +199,10 @@ class Programs:
         """Any reindexctl command."""
         return self.spawn(REINDEXCTL, *arguments, "--config", self.write_config(config, url), env=env).wait()
 
+    def steer(self, run: Result | Process, *arguments: Any) -> Result:
+        """A reindexctl command on a foreground job, with the configuration that the job was run with."""
+        return self.spawn(REINDEXCTL, *arguments, "--state", run.state, state=run.state).wait()
+
     def start(
         self,
         job: Job,
