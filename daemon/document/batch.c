@@ -43,6 +43,7 @@ void hit_fail(Hit *hit, Arena *arena, Outcome outcome, const Failure *failure) {
         .reason = arena_copy(arena, slice_of(failure->reason)).data,
         .detail = arena_copy(arena, slice_of(failure->detail)).data,
         .status = failure->status,
+        .id_is_secret = failure->id_is_secret,
     };
     hit->outcome = outcome;
     hit->failure = copy;

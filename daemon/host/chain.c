@@ -160,6 +160,7 @@ static void reject(ChainThread *thread, Hit *hit, Arena *arena, const char *stag
         .reason = fault->hint ? arena_printf(&thread->document.arena, "%s; %s", fault->reason, fault->hint)
                               : fault->reason,
         .detail = thread->chain->traits.conceals ? NULL : fault->detail,
+        .id_is_secret = concealed_shows_in(&thread->document.public, hit->from.id),
     };
     hit_fail(hit, arena, OUTCOME_REJECTED, &failure);
 }

@@ -59,22 +59,28 @@ static bool contains_in_any_case(Slice text, Slice value) {
     return false;
 }
 
-static const char *find_leak(RxCtx *ctx, const Address *address, bool index_counts) {
+bool concealed_shows_in(RxCtx *ctx, Slice name) {
+    if (name.size < SHORTEST_TEXT)
+        return false;
     const Buffer *values = thread_values(ctx);
     for (size_t at = 0; at < values->size;) {
         Slice value = {values->data + at + sizeof value.size, 0};
         memcpy(&value.size, values->data + at, sizeof value.size);
+        if (contains_in_any_case(name, value))
+            return true;
         at += sizeof value.size + value.size;
-        if (contains_in_any_case(address->id, value))
-            return "_id";
-        if (contains_in_any_case(address->routing, value))
-            return "_routing";
-        if (contains_in_any_case(address->parent, value))
-            return "_parent";
-        if (index_counts && contains_in_any_case(address->index, value))
-            return "_index";
     }
-    return NULL;
+    return false;
+}
+
+static const char *find_leak(RxCtx *ctx, const Address *address, bool index_counts) {
+    if (concealed_shows_in(ctx, address->id))
+        return "_id";
+    if (concealed_shows_in(ctx, address->routing))
+        return "_routing";
+    if (concealed_shows_in(ctx, address->parent))
+        return "_parent";
+    return index_counts && concealed_shows_in(ctx, address->index) ? "_index" : NULL;
 }
 
 bool concealed_check(RxCtx *ctx, Address *address, bool index_counts) {

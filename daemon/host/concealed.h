@@ -8,6 +8,8 @@
 /* Call before a document's first step. */
 void concealed_forget(RxCtx *ctx);
 
+bool concealed_shows_in(RxCtx *ctx, Slice name);
+
 /* If the address shows a value that was given to rx_conceal, fails the document and empties the address.
  * The index counts only if documents choose it. */
 bool concealed_check(RxCtx *ctx, Address *address, bool index_counts);

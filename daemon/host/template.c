@@ -103,8 +103,10 @@ static RxText field_text(RxCtx *ctx, const RxTemplate *template, const Part *par
     const RxMatch *matches = NULL;
     size_t count = rx_find(ctx, part->path, &matches);
     RxText text = count == 1 ? rx_text(ctx, matches[0].value) : (RxText){0};
+    /* A document always has a type. The blank that dest.index is first tried on, which has no id, has none.
+     */
     if (count == 0 && rx_text_equal(part->name, RX_TEXT("_type")))
-        text = rx_original(ctx, RX_META_TYPE); /* merging types clears it */
+        text = rx_original(ctx, RX_META_ID).data ? rx_type(ctx) : rx_original(ctx, RX_META_TYPE);
     if (!text.data) {
         rx_fail(ctx, "the template needs \"%.*s\", which %s", RX_TEXT_ARGS(part->name),
                 count == 0 ? "is missing or null" : "is not one single value");

@@ -121,6 +121,17 @@ static int each_document(void *context, int (*visit)(void *argument, const Hit *
     return r;
 }
 
+static json_t *source_versions(const IndexList *sources) {
+    json_t *versions = json_object();
+    for (size_t i = 0; sources && i < sources->count; i++) {
+        const char *created = json_string_value(json_at(sources->items[i].settings, "index.version.created"));
+        /* 6080099 is 6.8.0. OpenSearch sets a high bit in its own. */
+        json_int_t major = created ? strtoll(created, NULL, 10) / 1000000 : 0;
+        json_object_set_new(versions, sources->items[i].name, json_integer(major > 99 ? 7 : major));
+    }
+    return versions;
+}
+
 int migration_connect(Migration *migration, Error *error) {
     if (migration->chain)
         return 0;
@@ -130,10 +141,12 @@ int migration_connect(Migration *migration, Error *error) {
         r = find_sources(migration, error);
     if (r < 0)
         return r;
+    json_auto_t *versions = source_versions(migration->sources);
     ChainOptions options = {
         .job = job,
         .config = migration->config,
         .source_mappings = migration->source_mappings,
+        .source_versions = versions,
         .stored_script = job->source.file && job->dest.file ? NULL : fetch_stored_script,
         .context = migration,
         .each_document = job->source.file ? each_document : NULL,

@@ -11,7 +11,10 @@
 #define REJECTS_FORMAT 1
 #define LONGEST_SHOWN_ID 200
 
-static Address disclosed(const Address *address, Disclosure disclosure) {
+static Address disclosed(const Hit *hit, Disclosure disclosure) {
+    const Address *address = &hit->from;
+    if (disclosure == DISCLOSE_ID && hit->failure && hit->failure->id_is_secret)
+        disclosure = DISCLOSE_POSITION;
     if (disclosure <= DISCLOSE_ADDRESS)
         return *address;
     return (Address){.index = address->index,
@@ -38,7 +41,7 @@ static void emit_reject(Buffer *line, const Hit *hit, Disclosure disclosure) {
     if (whole && hit->source.data && !is_unreadable(hit))
         emit_one_line(&source, hit->source);
 
-    Address from = disclosed(&hit->from, disclosure);
+    Address from = disclosed(hit, disclosure);
     buffer_append_char(line, '{');
     if (hit_emit_members(line, &from, VERSION_NONE, (Slice){source.data, source.size}))
         buffer_append_char(line, ',');
@@ -65,7 +68,7 @@ static void set_text(json_t *object, const char *key, Slice text) {
 json_t *failure_to_json(const Hit *hit, Disclosure disclosure) {
     const Failure *failure = hit->failure;
     bool was_sent = hit->to.index.data && strcmp(failure->stage, "write") == 0;
-    Address address = was_sent ? hit->to : disclosed(&hit->from, disclosure);
+    Address address = was_sent ? hit->to : disclosed(hit, disclosure);
 
     json_t *cause = json_object();
     set_text(cause, "type", slice_of(failure->type));
@@ -97,7 +100,7 @@ static void append_quoted(Buffer *text, const char *label, Slice name) {
 }
 
 void describe_document(Buffer *text, const Hit *hit, Disclosure disclosure, bool from_file) {
-    Address from = disclosed(&hit->from, disclosure);
+    Address from = disclosed(hit, disclosure);
     buffer_append(text, from.id.data ? SLICE("document") : SLICE("the document"));
     append_quoted(text, " ", from.id);
     if (!slice_equal(from.type, SLICE("_doc")))
@@ -128,7 +131,7 @@ void rejects_add(State *state, DocumentKey key, const Hit *hit, RejectOrigin ori
     json_auto_t *entry = failure_to_json(hit, disclosure);
     buffer_append_json(&failure, entry);
     db_run(state, "INSERT INTO rejects VALUES(NULL, ?, ?, ?, ?, ?, ?)", DB_INT(key.low), DB_INT(key.high),
-           DB_INT(origin), DB_BYTES(disclosed(&hit->from, disclosure).id), DB_BYTES(buffer_slice(&failure)),
+           DB_INT(origin), DB_BYTES(disclosed(hit, disclosure).id), DB_BYTES(buffer_slice(&failure)),
            DB_BYTES(buffer_slice(&line)));
 }
 
