@@ -64,6 +64,10 @@ def raw_members(text: str) -> dict[str, str]:
     return {json.loads(key): value for key, value in zip(items, items)}
 
 
+def raw_object(members: dict[str, str]) -> str:
+    return "{" + ",".join(f"{json.dumps(key)}:{raw}" for key, raw in members.items()) + "}"
+
+
 def parse_hit(text: str) -> Document:
     members = raw_members(text)
     id, index, routing, version = (

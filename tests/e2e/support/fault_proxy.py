@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from .documents import raw_items, raw_members
+from .documents import raw_items, raw_members, raw_object
 from .loopback import BulkItem, Loopback, Reply, Request
 from .wait import PATIENCE
 
@@ -119,16 +119,13 @@ def slow_line(bytes_per_second: float) -> Fault:
 def partial_page(*, timed_out: bool = False) -> Fault:
     """HTTP 200 with every other hit missing, owning up by a failed shard or by `timed_out`."""
 
-    def join(members: dict[str, str]) -> str:
-        return "{" + ",".join(f"{json.dumps(key)}:{raw}" for key, raw in members.items()) + "}"
-
     def fault(request: Request, forward: Forward) -> Reply:
         reply = forward(request)
         if reply.status != 200 or reply.cut_at is not None:
             return reply
         page = raw_members(reply.body.decode(errors="surrogatepass"))
         hits = raw_members(page["hits"])
-        page["hits"] = join(hits | {"hits": "[" + ",".join(list(raw_items(hits["hits"]))[1::2]) + "]"})
+        page["hits"] = raw_object(hits | {"hits": "[" + ",".join(list(raw_items(hits["hits"]))[1::2]) + "]"})
         if timed_out:
             page["timed_out"] = "true"
         else:
@@ -136,7 +133,7 @@ def partial_page(*, timed_out: bool = False) -> Fault:
             shards = json.loads(page["_shards"])
             lost = {"successful": shards["successful"] - 1, "failed": 1, "failures": [failure]}
             page["_shards"] = json.dumps(shards | lost)
-        return replace(reply, body=join(page).encode(errors="surrogatepass"))
+        return replace(reply, body=raw_object(page).encode(errors="surrogatepass"))
 
     return fault
 
