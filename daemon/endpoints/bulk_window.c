@@ -1,21 +1,18 @@
 /* The limit on bulk requests in flight. */
 #include "endpoints/bulk_window.h"
 
-#include "base/clock.h"
 #include "base/lock.h"
 #include "base/stop.h"
 
 #define CALM_ROUNDS 4
-#define STOP_POLL_US 100000
+#define STOP_POLL_MS 100
 
 int bulk_window_enter(BulkWindow *window, unsigned *ret_ticket, Error *error) {
     LOCK_SCOPE(&window->mutex);
     while (window->in_flight >= window->limit) {
         if (stop_requested())
             return stop_check(error);
-        int64_t until = clock_us(CLOCK_REALTIME) + STOP_POLL_US;
-        struct timespec deadline = {.tv_sec = until / 1000000, .tv_nsec = until % 1000000 * 1000};
-        pthread_cond_timedwait(&window->room, &window->mutex, &deadline);
+        condition_wait_ms(&window->room, &window->mutex, STOP_POLL_MS);
     }
     window->in_flight++;
     *ret_ticket = window->epoch;

@@ -1,4 +1,4 @@
-"""What each version of Elasticsearch refuses. It is written apart from the daemon's own table, to check it."""
+"""What each version of Elasticsearch refuses, written apart from the daemon's own table to check it."""
 
 import re
 from typing import Any
