@@ -1,0 +1,258 @@
+"""Writing to a cluster that refuses, loses and delays requests."""
+
+import json
+import threading
+
+import pytest
+from support.documents import doc, write_hits
+from support.fault_proxy import (
+    DISK_FULL,
+    FaultProxy,
+    cut_reply,
+    fail_afterwards,
+    fail_items,
+    is_bulk,
+    is_page,
+    matching,
+    refuse,
+    slow_line,
+    stall,
+)
+from support.loopback import Reply
+from support.wait import wait_until
+
+QUICK_RETRY = {"retry": {"initial": "5ms", "max_wait": "20ms"}}
+NUMBERED = {str(n): {"n": n} for n in range(30)}
+INTEGER_N = {"properties": {"n": {"type": "integer"}}}
+
+
+@pytest.fixture
+def proxy(os3):
+    with FaultProxy(os3.url) as running:
+        yield running
+
+
+def load_job(programs, documents, index, dest=None, **keys):
+    file = write_hits(programs.new_path("in", ".ndjson"), documents)
+    return {"source": {"file": str(file)}, "dest": {"index": index} | (dest or {})} | QUICK_RETRY | keys
+
+
+def counters(report):
+    names = ("created", "updated", "deleted", "version_conflicts", "rejected")
+    return {name: report[name] for name in names if report[name]}
+
+
+def ids_sent(proxy):
+    return [[item.id for item in request.bulk_items()] for request in proxy.seen(is_bulk)]
+
+
+def test_an_overlong_id_is_rejected_alone(programs, os3, proxy):
+    index = os3.create("dest")
+    documents = {"é" * 256: {"n": -1}, "é" * 256 + "x": {"n": -2}} | {str(n): {"n": n} for n in range(98)}
+    result = programs.run(load_job(programs, documents, index, max_failures=1), url=proxy.url).expect(3)
+    assert counters(result.report) == {"created": 99, "rejected": 1}
+    assert "512 bytes" in json.dumps(result.rejects)
+    assert os3.count(index) == 99
+    assert {request.status for request in proxy.seen(is_bulk)} == {200}
+
+
+def test_an_item_that_sinks_its_request_is_found_by_halving(programs, cluster):
+    index = cluster.create("dest")
+    documents = NUMBERED | {"17": '{"n":1,"n":2}'}
+    job = load_job(programs, documents, index, {"op_type": "update", "upsert": True}, max_failures=1)
+    result = programs.run(job, url=cluster.url).expect(3)
+    assert counters(result.report) == {"created": 29, "rejected": 1}
+    assert cluster.sources(index).keys() == NUMBERED.keys() - {"17"}
+
+
+def test_only_refused_items_are_resent(programs, os3, proxy):
+    index = os3.create("dest", {"1": {"n": "theirs"}})
+    proxy.on(is_bulk, fail_items(lambda place, item: 429 if place % 3 == 0 else None))
+    job = load_job(programs, NUMBERED, index, {"op_type": "create"}, conflicts="proceed")
+    report = programs.run(job, url=proxy.url).ok().report
+    assert ids_sent(proxy) == [list(NUMBERED), list(NUMBERED)[::3]]
+    assert counters(report) == {"created": 29, "version_conflicts": 1}
+    assert report["retries"]["bulk"] == 1
+    assert os3.sources(index) == NUMBERED | {"1": {"n": "theirs"}}
+
+
+def test_a_resent_item_does_not_overtake_a_later_one(programs, os3, proxy):
+    index = os3.create("dest")
+    proxy.on(is_bulk, fail_items(lambda place, item: 429 if b"first" in item.body else None))
+    documents = [doc("1", {"v": "first"}), doc("1", {"v": "second"})]
+    programs.run(load_job(programs, documents, index, collisions="overwrite"), url=proxy.url).ok()
+    assert os3.sources(index) == {"1": {"v": "second"}}
+
+
+def test_a_refused_value_reaches_only_the_rejects_file(programs, cluster):
+    index = cluster.create("dest", mappings=INTEGER_N)
+    job = load_job(programs, NUMBERED | {"29": {"n": "confidential"}}, index, max_failures=1)
+    result = programs.run(job, url=cluster.url).expect(3)
+    assert 'field "n" does not fit' in str(result.report["failures"])
+    assert "confidential" not in result.output + json.dumps(result.report)
+    assert "confidential" in json.dumps(result.rejects)
+
+
+def test_a_full_disk_is_waited_out_beyond_the_retries(programs, os3, proxy):
+    index = os3.create("dest")
+    proxy.on(is_bulk, fail_items(lambda *_: DISK_FULL), times=6)
+    job = load_job(programs, NUMBERED, index, retry={"max": 1, "initial": "5ms", "max_wait": "5ms"})
+    result = programs.run(job, url=proxy.url).ok()
+    assert "waiting until disk space is freed" in result.stderr
+    assert os3.sources(index) == NUMBERED
+
+
+@pytest.mark.parametrize(
+    "fault, attempts, words",
+    [
+        (refuse(503), 3, "gave up after 3 attempts"),
+        (lambda request, forward: Reply.of(200, {"items": []}), 3, "does not account for its items"),
+        (refuse(401), 1, "credentials"),
+        (fail_items(lambda *_: 403), 1, "security_exception"),
+    ],
+    ids=["unavailable", "items missing", "unauthorised", "forbidden"],
+)
+def test_lasting_trouble_fails_the_job_and_rejects_nothing(programs, os3, proxy, fault, attempts, words):
+    proxy.on(is_bulk, fault, times=None)
+    job = load_job(
+        programs, NUMBERED, os3.create("dest"), retry={"max": 2, "initial": "5ms"}, max_failures=-1
+    )
+    result = programs.run(job, url=proxy.url).expect(1)
+    assert words in result.output
+    assert len(proxy.seen(is_bulk)) == attempts
+    assert counters(result.report) == {}
+
+
+def test_retry_after_is_obeyed(programs, os3, proxy):
+    proxy.on(is_bulk, refuse(429, retry_after=1))
+    report = programs.run(load_job(programs, NUMBERED, os3.create("dest")), url=proxy.url).ok().report
+    assert report["took"] >= 1000
+    assert counters(report) == {"created": 30}
+
+
+@pytest.mark.parametrize(
+    "fault", [cut_reply(0), cut_reply(0.5), fail_afterwards(504)], ids=["0", "half", "504"]
+)
+@pytest.mark.parametrize("op_type", ["index", "create"])
+def test_a_lost_reply_leaves_the_counters_true(programs, os3, proxy, fault, op_type):
+    index = os3.create("dest")
+    proxy.on(is_bulk, fault)
+    result = programs.run(load_job(programs, NUMBERED, index, {"op_type": op_type}), url=proxy.url).ok()
+    assert counters(result.report) == {"created": 30}
+    assert len(proxy.seen(is_bulk)) == 2
+
+
+def test_our_own_creates_are_told_from_older_documents(programs, cluster):
+    theirs = {str(n): {"n": n} for n in range(0, 30, 3)}
+    index = cluster.create("dest", theirs, shards=3)
+    with FaultProxy(cluster.url) as proxy:
+        proxy.on(is_bulk, cut_reply())
+        job = load_job(programs, NUMBERED, index, {"op_type": "create"}, conflicts="proceed")
+        report = programs.run(job, url=proxy.url).ok().report
+    assert counters(report) == {"created": 20, "version_conflicts": 10}
+
+
+def test_our_own_versions_are_told_from_equal_and_newer_ones(programs, os3, proxy):
+    source = os3.create("source", [doc(id, {"v": "ours"}, version=5) for id in ("older", "equal", "newer")])
+    theirs = {"older": 4, "equal": 5, "newer": 6}
+    dest = os3.create("dest", [doc(id, {"v": "theirs"}, version=version) for id, version in theirs.items()])
+    proxy.on(is_bulk, cut_reply())
+    job = {"source": {"index": source}, "dest": {"index": dest, "version_type": "external"}}
+    report = programs.run(job | QUICK_RETRY | {"conflicts": "proceed"}, url=proxy.url).ok().report
+    assert counters(report) == {"updated": 1, "version_conflicts": 2}
+    assert os3.sources(dest) == {"older": {"v": "ours"}, "equal": {"v": "theirs"}, "newer": {"v": "theirs"}}
+
+
+def test_a_rollover_between_attempts_makes_no_duplicates(programs, os3, proxy):
+    stream = os3.name("stream")
+    settings = {"settings": {"number_of_replicas": 0}}
+    os3.put(
+        f"_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}, "template": settings}
+    )
+    os3.put(f"_data_stream/{stream}")
+
+    def half_written_then_rolled_over(request, forward):
+        fail_items(lambda place, item: 429 if place % 2 else None)(request, forward)
+        os3.post(f"{stream}/_rollover")
+        return Reply(502, b"")
+
+    proxy.on(is_bulk, half_written_then_rolled_over)
+    events = {str(n): {"@timestamp": n} for n in range(30)}
+    report = (
+        programs.run(load_job(programs, events, stream, {"op_type": "create"}), url=proxy.url).ok().report
+    )
+    assert counters(report) == {"created": 30}
+    stored = os3.dump(stream)
+    assert sorted(document.id for document in stored) == sorted(events)
+    assert len({document.index for document in stored}) == 2
+
+
+def test_a_resend_waits_for_the_request_that_may_still_run(programs, os3, proxy):
+    running = {"nodes": {"n": {"tasks": {"n:1": {"running_time_in_nanos": 10**15}}}}}
+    proxy.on(is_bulk, fail_afterwards(504))
+    proxy.on(matching("GET /_tasks"), lambda *_: Reply.of(200, running), times=2)
+    proxy.on(matching("GET /_tasks"), lambda *_: Reply.of(200, {"nodes": {}}))
+    programs.run(load_job(programs, NUMBERED, os3.create("dest")), url=proxy.url).ok()
+    paths = [request.path for request in proxy.seen(matching("/_bulk|/_tasks"))]
+    assert paths == ["/_bulk", "/_tasks", "/_tasks", "/_tasks", "/_bulk"]
+
+
+def test_a_silent_server_is_asked_again(programs, os3, proxy):
+    index, released = os3.create("dest"), threading.Event()
+    proxy.on(is_bulk, stall(released, afterwards=True))
+    config = {"clusters": {"default": {"url": proxy.url, "socket_timeout": "2s"}}}
+    result = programs.run(load_job(programs, NUMBERED, index, timeout="100ms"), config=config)
+    released.set()
+    assert counters(result.ok().report) == {"created": 30}
+
+
+def test_a_stop_does_not_wait_for_a_stalled_request(programs, os3, proxy):
+    released = threading.Event()
+    rule = proxy.on(is_bulk, stall(released, afterwards=True))
+    job = programs.write_job(load_job(programs, NUMBERED, os3.create("dest"), {"op_type": "create"}))
+    process = programs.start(job, url=proxy.url)
+    wait_until(lambda: rule.fired, "a bulk request")
+    process.stop().expect(1)
+    released.set()
+    assert counters(programs.run(job, url=proxy.url, state=process.state).ok().report) == {"created": 30}
+
+
+def test_the_jobs_parameters_reach_the_server(programs, os3, proxy):
+    alias, pipeline = os3.name("alias"), os3.name("pipe")
+    index = os3.create("dest", aliases={alias: {}})
+    os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"set": {"field": "piped", "value": True}}]})
+    keys = {"timeout": "7s", "wait_for_active_shards": "all", "require_alias": True}
+    job = load_job(programs, {"1": {}}, alias, {"pipeline": pipeline, "routing": "=r"}, **keys)
+    programs.run(job, url=proxy.url).ok()
+    expected = {"timeout": "7000ms", "wait_for_active_shards": "all", "require_alias": "true"}
+    assert expected.items() <= proxy.seen(is_bulk)[0].query.items()
+    assert [(stored.source, stored.routing) for stored in os3.dump(index)] == [({"piped": True}, "r")]
+
+
+@pytest.mark.parametrize("gateway_takes_gzip", [True, False])
+def test_requests_are_compressed_where_that_is_understood(programs, os3, proxy, gateway_takes_gzip):
+    if not gateway_takes_gzip:
+        proxy.on(lambda request: "content-encoding" in request.headers, refuse(415), times=None)
+    index, documents = os3.create("dest"), {str(n): {"text": "word " * 1000} for n in range(30)}
+    config = {"clusters": {"default": {"url": proxy.url, "compression": "on"}}}
+    programs.run(load_job(programs, documents, index), config=config).ok()
+    encodings = [request.headers.get("content-encoding") for request in proxy.seen(is_bulk)]
+    assert encodings == (["gzip"] if gateway_takes_gzip else ["gzip", None])
+    assert os3.sources(index) == documents
+
+
+def test_compressed_replies_are_read(programs, os3):
+    documents = {str(n): {"text": "word " * 1000} for n in range(30)}
+    job = {"source": {"index": os3.create("source", documents)}, "dest": {"index": os3.create("dest")}}
+    programs.run(job, config={"clusters": {"default": {"url": os3.url, "compression": "on"}}}).ok()
+    assert os3.sources(os3.name("dest")) == documents
+
+
+def test_a_slow_line_turns_compression_on(programs, os3, proxy):
+    documents = [{"text": "x" * 20_000} for _ in range(300)]
+    source = os3.create("source", documents, mappings={"dynamic": False})
+    proxy.on(is_page, slow_line(1_000_000), times=16)
+    job = {"source": {"index": source, "size": 5}, "dest": {"file": str(programs.new_path("out", ".ndjson"))}}
+    programs.run(job, url=proxy.url).ok()
+    asked = [request.headers.get("accept-encoding") for request in proxy.seen(is_page)]
+    assert (asked[0], asked[-1]) == (None, "gzip")
