@@ -1,7 +1,7 @@
 /* Waiting between attempts. */
 #include "cluster/backoff.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/stop.h"
@@ -14,7 +14,8 @@ static int64_t next_wait_ms(const Backoff *backoff) {
     for (int i = 0; i < backoff->failures && ceiling > 0 && ceiling < backoff->policy->max_wait_ms; i++)
         ceiling *= 2;
     ceiling = MIN(ceiling, backoff->policy->max_wait_ms);
-    int64_t wait = ceiling - random() % (ceiling / 2 + 1);
+    uint32_t dice = 0;
+    int64_t wait = getentropy(&dice, sizeof dice) < 0 ? ceiling : ceiling - dice % (ceiling / 2 + 1);
     return MAX(wait, MIN(backoff->retry_after_ms, RETRY_AFTER_LIMIT_MS));
 }
 

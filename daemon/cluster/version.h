@@ -50,7 +50,7 @@ typedef struct Features {
     const char *default_type; /* for a new index where `typed`; else NULL */
 
     /* Writing. */
-    bool writable;    /* reindexd can write to it */
+    bool writable; /* reindexd can write to it */
     bool if_seq_no;
     bool require_alias;
     bool colon_in_index_name;

@@ -11,10 +11,12 @@
 
 static void write_search(BulkItem *const *items, size_t count, const Features *can, Buffer *search) {
     /* Only an explanation names the shard, to which a `_seq_no` belongs. */
-    bool by_seq_no = items[0]->target->start_seq_nos;
-    buffer_printf(search, "{\"size\":%d,\"version\":true,%s%s\"query\":{\"ids\":{\"values\":[", MAX_HITS,
+    const Target *target = items[0]->target;
+    bool compares_bodies = !target->start_seq_nos && target->start_count != 0;
+    buffer_printf(search, "{\"size\":%d,\"version\":true,%s%s%s\"query\":{\"ids\":{\"values\":[", MAX_HITS,
                   can->seq_no ? "\"seq_no_primary_term\":true," : "",
-                  by_seq_no ? "\"explain\":true,\"_source\":false," : "");
+                  target->start_seq_nos ? "\"explain\":true," : "",
+                  compares_bodies ? "" : "\"_source\":false,");
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             buffer_append_char(search, ',');
@@ -46,7 +48,7 @@ static int note_hit(const DoubtScope *scope, Slice raw, BulkItem *const *items, 
     Hit hit = {.version = VERSION_NONE};
     HitExtras extras;
     Scanner scanner = scanner_of(raw, scope->arena);
-    if (hit_parse(&scanner, &hit, &extras) < 0)
+    if (hit_parse(&scanner, &hit, &extras) < 0 || !hit.from.index.data)
         return -EBADMSG;
     Stored found = {.index = arena_copy(scope->arena, hit.from.index),
                     .shard = -1,
@@ -60,7 +62,8 @@ static int note_hit(const DoubtScope *scope, Slice raw, BulkItem *const *items, 
         if (!slice_equal(to->id, hit.from.id) ||
             (can->many_types && !slice_equal(bulk_item_type(items[i], can), hit.from.type)))
             continue;
-        if (!stored[i].index.data || slice_equal(to->routing, hit.from.routing)) {
+        int newer = stored[i].index.data ? strverscmp(found.index.data, stored[i].index.data) : 1;
+        if (newer > 0 || (newer == 0 && slice_equal(to->routing, hit.from.routing))) {
             stored[i] = found;
             stored[i].same_body = hit.source.data && slice_equal(hit.source, items[i]->hit->body);
         }

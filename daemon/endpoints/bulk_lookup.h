@@ -11,7 +11,7 @@ typedef struct Stored {
     int64_t seq_no; /* -1 where the version has none */
     int64_t primary_term;
     int64_t version;
-    bool same_body; /* known only where the target has no `start_seq_nos` */
+    bool same_body; /* known only where the target had documents but no `start_seq_nos` */
 } Stored;
 
 /* The items share one target. An account that may not search it finds nothing. */
