@@ -21,3 +21,8 @@ static inline int64_t clock_monotonic_ms(void) {
 static inline int64_t clock_epoch_ms(void) {
     return clock_us(CLOCK_REALTIME) / 1000;
 }
+
+#define CLOCK_TEXT_SIZE 32
+
+/* Writes 2025-01-31T12:00:00.000Z, and returns `text`. */
+const char *clock_text(int64_t epoch_ms, char text[static CLOCK_TEXT_SIZE]);

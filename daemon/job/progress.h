@@ -99,3 +99,7 @@ typedef struct Progress {
     _Atomic double rate; /* from rethrottle: documents a second, -1 for unlimited, 0 for the job's own */
     _Atomic bool cutover_requested;
 } Progress;
+
+/* As reports and metrics spell them. Any other number, as a damaged page may hold, gives "unknown". */
+const char *progress_phase_name(int phase);
+const char *progress_stage_name(int stage);

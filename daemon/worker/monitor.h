@@ -1,0 +1,18 @@
+/* The worker's one thread that never waits on a cluster or a plugin. It turns signals, the supervisor's
+ * death and demands into a Stop, holds the worker to its deadline, and measures the job's pace. */
+#pragma once
+
+#include "base/stop.h"
+#include "job/page.h"
+#include "worker/order.h"
+
+typedef struct Monitor Monitor;
+
+/* Call it before any other thread starts. */
+int monitor_start(const Order *order, Stop *stop, Monitor **ret_monitor, Error *error);
+
+/* Begins to watch the page, which must outlive the monitor. */
+void monitor_watch(Monitor *monitor, Page *page);
+
+void monitor_free(Monitor *monitor);
+DEFINE_CLEANUP(Monitor, monitor_free)
