@@ -18,3 +18,5 @@ function(add_program name folder destination)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   install(TARGETS ${name} RUNTIME DESTINATION ${destination})
 endfunction()
+
+add_program(reindexctl cli bin)
