@@ -54,6 +54,8 @@ static const struct {
     {FEATURE(must_exist),          FROM(7, 11),  ALL,  ALL,          NONE},
     {FEATURE(block_api),           FROM(7, 9),   NONE, ALL,          NONE},
     {FEATURE(clone),               FROM(7, 4),   NONE, ALL,          NONE},
+    {FEATURE(flat_object),         NONE,         NONE, FROM(2, 7),   ALL},
+    {FEATURE(nmslib),              NONE,         NONE, BEFORE(3, 0), ALL},
 };
 // clang-format on
 

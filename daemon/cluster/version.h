@@ -63,6 +63,8 @@ typedef struct Features {
     bool must_exist;      /* on an alias's `remove` action */
     bool block_api;       /* PUT /INDEX/_block/write, which waits for writes in flight */
     bool clone;
+    bool flat_object; /* the field type */
+    bool nmslib;      /* that vector engine, and method settings on the index */
 } Features;
 
 typedef struct Version {

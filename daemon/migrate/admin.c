@@ -1,0 +1,62 @@
+/* Splitting long lists of indices over several requests. */
+#include "migrate/admin.h"
+
+#include "base/memory.h"
+
+/* Servers take a request line of 4 kB, which also holds a proxy's prefix and the parameters. */
+#define LIST_SIZE 3000
+
+json_t *admin_name_lists(const json_t *names) {
+    json_t *lists = json_array();
+    _cleanup_(buffer_done) Buffer list = {0};
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        _cleanup_free_ char *name = url_encode(json_string_value(json_array_get(names, i)));
+        if (list.size > 0 && list.size + strlen(name) >= LIST_SIZE) {
+            json_array_append_new(lists, json_stringn(list.data, list.size));
+            list.size = 0;
+        }
+        buffer_printf(&list, "%s%s", list.size > 0 ? "," : "", name);
+    }
+    if (list.size > 0)
+        json_array_append_new(lists, json_stringn(list.data, list.size));
+    return lists;
+}
+
+int admin_request(Cluster *cluster, const char *method, const json_t *names, const char *suffix,
+                  const json_t *body, json_t **ret_reply, Error *error) {
+    json_auto_t *lists = admin_name_lists(names);
+    json_auto_t *merged = json_object();
+    for (size_t i = 0; i < json_array_size(lists); i++) {
+        json_auto_t *reply = NULL;
+        int r = cluster_json(cluster, method, body, &reply, error, "/%s%s",
+                             json_string_value(json_array_get(lists, i)), suffix);
+        if (r < 0)
+            return r;
+        json_object_update_recursive(merged, reply);
+    }
+    if (ret_reply)
+        *ret_reply = json_incref(merged);
+    return 0;
+}
+
+int admin_put_settings(Cluster *cluster, const json_t *changes, json_t *done, Error *error) {
+    json_auto_t *groups = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)changes, key, value) {
+        _cleanup_free_ char *text = json_dumps(value, JSON_SORT_KEYS);
+        json_object_set(json_ensure_object(groups, text), key, value);
+    }
+    json_object_foreach(groups, key, value) {
+        json_auto_t *names = json_keys(value);
+        json_auto_t *lists = admin_name_lists(names);
+        for (size_t i = 0; i < json_array_size(lists); i++) {
+            int r = cluster_json(cluster, "PUT", json_object_iter_value(json_object_iter(value)), NULL, error,
+                                 "/%s/_settings?ignore_unavailable=true", json_string_value(json_array_get(lists, i)));
+            if (r < 0 && r != -ENOENT)
+                return r;
+        }
+        json_object_update(done, value);
+    }
+    return 0;
+}

@@ -1,0 +1,21 @@
+/* Requests about many indices at once. */
+#pragma once
+
+#include "cluster/cluster.h"
+
+/* Sends METHOD /NAME,NAME...SUFFIX in as few requests as a server's limit on URLs allows, and merges the
+ * replies. `names` is an array; an empty one sends nothing. `body` and `ret_reply` may be NULL. */
+int admin_request(Cluster *cluster, const char *method, const json_t *names, const char *suffix,
+                  const json_t *body, json_t **ret_reply, Error *error);
+
+/* Gives each index of {INDEX: settings} its settings, those alike together. One that is gone is passed over.
+ * Those that have them are added to the object `done`, unless that is NULL. */
+int admin_put_settings(Cluster *cluster, const json_t *changes, json_t *done, Error *error);
+
+/* A new array of comma lists, percent-encoded, each short enough for a URL. */
+json_t *admin_name_lists(const json_t *names);
+
+/* The account may not make the request, or the server or a proxy does not offer it. */
+static inline bool admin_unavailable(int code) {
+    return code == -EPERM || code == -EBADR || code == -ENOENT || code == -EREMOTEIO;
+}

@@ -1,0 +1,19 @@
+/* Holding a sample document against a mapping, without writing it. Only what a server is sure to refuse
+ * counts as a misfit. */
+#pragma once
+
+#include "migrate/migration.h"
+#include "migrate/survey.h"
+
+/* Fails with -EDOM, naming the field and no value, if the hit's body does not fit. Adds to `unmapped` each
+ * field whose type the server would have to guess, as {PATH: a proposed definition}. */
+int fit_check(const json_t *mapping, const json_t *settings, const Hit *hit, json_t *unmapped, Error *error);
+
+/* A new mapping for all the types of a surveyed index. */
+json_t *fit_mapping(const Survey *survey);
+
+/* Whether documents reach the mapping as the job sends them, with no ingest pipeline between. */
+bool fit_applies(const Job *job, const json_t *settings);
+
+/* For a running job, where the server has the last word: a misfit or a guessed field is only noted. */
+void fit_note(Migration *migration, const char *name, const Survey *survey, const Hit *hit);

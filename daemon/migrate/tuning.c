@@ -1,0 +1,174 @@
+/* Tuning indices for a load, and bringing their replicas back. */
+#include "migrate/tuning.h"
+
+#include "base/compare.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "migrate/admin.h"
+
+#define TUNING_PREFIX "tuning/"
+#define REPLICAS "index.number_of_replicas"
+#define AUTO_EXPAND "index.auto_expand_replicas"
+#define REFRESH "index.refresh_interval"
+
+static int put_undo(Migration *migration, const char *index, const json_t *undo, Error *error) {
+    _cleanup_free_ char *key = xasprintf(TUNING_PREFIX "%s", index);
+    return state_put(migration->state, key, undo, error);
+}
+
+int tuning_intend(Migration *migration, const char *index, const json_t *settings, json_t **ret_tuned,
+                  Error *error) {
+    static const char *const changes[][2] = {{REPLICAS, "0"}, {REFRESH, "-1"}, {AUTO_EXPAND, "false"}};
+    *ret_tuned = NULL;
+    if (json_count(json_at(settings, "index.write.wait_for_active_shards")) > 1)
+        return 0;
+
+    /* Only what differs is changed and recorded, so another host's tuning is never taken for the original. */
+    json_auto_t *tuned = json_object();
+    json_auto_t *undo = json_object();
+    for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
+        const char *key = changes[i][0], *before = json_text_at(settings, key);
+        if (text_equal(before, changes[i][1]) || (!before && text_equal(key, AUTO_EXPAND)))
+            continue;
+        /* Null means the cluster's default, but older Elasticsearch takes no null for replicas. */
+        if (!before && text_equal(key, REPLICAS) && !version_is_opensearch(cluster_version(migration->dest_cluster)))
+            before = "1";
+        json_object_set_new(tuned, key, json_string(changes[i][1]));
+        json_object_set_new(undo, key, before ? json_string(before) : json_null());
+    }
+    if (json_object_size(tuned) == 0)
+        return 0;
+
+    _cleanup_free_ char *key = xasprintf(TUNING_PREFIX "%s", index);
+    json_auto_t *earlier = NULL;
+    int r = state_get(migration->state, key, &earlier, error);
+    if (r < 0)
+        return r;
+    json_object_update_missing(undo, earlier);
+    *ret_tuned = json_incref(tuned);
+    return put_undo(migration, index, undo, error);
+}
+
+int tuning_forget(Migration *migration, const char *index, Error *error) {
+    return put_undo(migration, index, NULL, error);
+}
+
+int tuning_apply(Migration *migration, const json_t *indices, Error *error) {
+    json_auto_t *changes = json_object();
+    const char *index;
+    json_t *settings;
+    json_object_foreach((json_t *)indices, index, settings) {
+        json_auto_t *tuned = NULL;
+        int r = tuning_intend(migration, index, settings, &tuned, error);
+        if (r < 0)
+            return r;
+        json_object_set(changes, index, tuned);
+    }
+    if (json_object_size(changes) == 0)
+        return 0;
+    int r = state_commit(migration->state, error);
+    if (r < 0)
+        return r;
+
+    json_auto_t *done = json_object();
+    r = admin_put_settings(migration->dest_cluster, changes, done, error);
+    if (!admin_unavailable(r))
+        return r;
+    migration_note(migration, "the destination is not tuned for the load: %s", error->message);
+    r = 0;
+    json_object_foreach(changes, index, settings)
+        if (r == 0 && !json_at(done, index))
+            r = tuning_forget(migration, index, error);
+    return r;
+}
+
+/* A new replica copies what is flushed as files, and must index the rest again. */
+static void flush_for_replicas(Cluster *cluster, const json_t *undo) {
+    json_auto_t *indices = json_array();
+    const char *index;
+    json_t *settings;
+    json_object_foreach((json_t *)undo, index, settings)
+        if (json_at(settings, REPLICAS) || json_at(settings, AUTO_EXPAND))
+            json_array_append_new(indices, json_string(index));
+
+    /* It only saves time, so a failure is left for the next request to meet. */
+    Error ignored;
+    json_auto_t *health = NULL;
+    if (json_array_size(indices) > 0 && cluster_json(cluster, "GET", NULL, &health, &ignored, "/_cluster/health") == 0 &&
+        json_count(json_at(health, "number_of_data_nodes")) > 1)
+        (void)admin_request(cluster, "POST", indices, "/_flush?ignore_unavailable=true", NULL, NULL, &ignored);
+}
+
+int tuning_undo(Migration *migration, Error *error) {
+    json_auto_t *undo = NULL;
+    int r = state_list(migration->state, TUNING_PREFIX, &undo, error);
+    if (r < 0 || json_object_size(undo) == 0)
+        return r;
+    if (!migration->dest_cluster)
+        r = error_set(error, -ENOTCONN, "the destination was not reached");
+    if (r == 0) {
+        flush_for_replicas(migration->dest_cluster, undo);
+        r = admin_put_settings(migration->dest_cluster, undo, NULL, error);
+    }
+    if (r < 0) {
+        error_prefix(error, "could not restore replicas and refresh of \"%s\"", json_object_iter_key(json_object_iter(undo)));
+        return error_hint(error, "Resume the job once the cause is mended, and it restores them.");
+    }
+
+    const char *index;
+    json_t *settings;
+    json_object_foreach(undo, index, settings)
+        if ((r = tuning_forget(migration, index, error)) < 0)
+            return r;
+    return state_commit(migration->state, error);
+}
+
+/* A new request for the explanation of one shard that lacks a copy, or NULL. */
+static json_t *find_unassigned(const json_t *health) {
+    const char *index, *number;
+    json_t *state, *shard;
+    json_object_foreach(json_at(health, "indices"), index, state)
+        json_object_foreach(json_at(state, "shards"), number, shard)
+            if (json_count(json_at(shard, "unassigned_shards")) > 0)
+                return json_pack("{s:s,s:I,s:b}", "index", index, "shard", (json_int_t)strtoll(number, NULL, 10),
+                                 "primary", json_is_false(json_at(shard, "primary_active")));
+    return NULL;
+}
+
+/* Returns 1 while copies are being made or are about to be. */
+static int replicas_coming(Migration *migration, const char *list, Error *error) {
+    Cluster *cluster = migration->dest_cluster;
+    json_auto_t *health = NULL;
+    int r = cluster_json(cluster, "GET", NULL, &health, error, "/_cluster/health/%s?level=shards", list);
+    if (r < 0)
+        return r;
+    if (json_count(json_at(health, "initializing_shards")) > 0)
+        return 1;
+    json_auto_t *shard = find_unassigned(health);
+    if (!shard || (json_count(json_at(health, "number_of_data_nodes")) == 1 && json_is_false(json_at(shard, "primary"))))
+        return 0;
+
+    json_auto_t *explanation = NULL;
+    r = cluster_json(cluster, "POST", shard, &explanation, error, "/_cluster/allocation/explain");
+    if (r < 0)
+        return r;
+    if (!TEXT_IN(json_text_at(explanation, "can_allocate"), "no", "no_valid_shard_copy"))
+        return 1;
+    migration_note(migration, "index \"%s\" has shard copies that no node can take, and the job does not wait for them",
+                   json_text_at(shard, "index"));
+    return 0;
+}
+
+int tuning_await_replicas(Migration *migration, const json_t *indices, Error *error) {
+    json_auto_t *lists = admin_name_lists(indices);
+    int r = 0;
+    for (size_t i = 0; r == 0 && i < json_array_size(lists); i++) {
+        const char *list = json_string_value(json_array_get(lists, i));
+        for (int64_t round = 1; r == 0 && (r = replicas_coming(migration, list, error)) > 0; round++)
+            r = stop_sleep(MIN(round * 5, 2000), error);
+    }
+    if (!admin_unavailable(r))
+        return r;
+    migration_note(migration, "could not check the destination's replicas: %s", error->message);
+    return 0;
+}
