@@ -8,6 +8,9 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_executable(judge_jobs tools/judge_jobs.c)
+target_link_libraries(judge_jobs PRIVATE reindexd_core)
+
 file(GLOB fixture_plugins CONFIGURE_DEPENDS plugins/*.c)
 foreach(source IN LISTS fixture_plugins)
   get_filename_component(name ${source} NAME_WE)
