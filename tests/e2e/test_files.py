@@ -270,10 +270,10 @@ def test_the_daemon_keeps_to_its_file_roots(start_daemon, tmp_path):
 
     outside = [(private, "out"), ("link", "out"), ("../private", "out"), ("in", "up/out")]
     for number, (source, dest) in enumerate(outside):
-        daemon.drop(file_job(source, dest), f"outside{number}")
-        assert "file_roots" in daemon.wait(f"outside{number}").report["error"]
+        daemon.drop(f"outside{number}", file_job(source, dest))
+        assert "file_roots" in daemon.report(f"outside{number}")["error"]
     assert not (root / "out").exists() and not (tmp_path / "out").exists()
 
-    daemon.drop(file_job("in", "out"), "inside")
-    assert daemon.wait("inside").report["state"] == "completed"
+    daemon.drop("inside", file_job("in", "out"))
+    assert daemon.report("inside")["state"] == "completed"
     assert read_hits(root / "out")[0].source == {"n": 1}
