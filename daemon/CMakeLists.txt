@@ -20,3 +20,4 @@ function(add_program name folder destination)
 endfunction()
 
 add_program(reindexctl cli bin)
+add_program(reindexd-worker worker ${REINDEXD_PRIVATE_DIR})

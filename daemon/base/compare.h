@@ -17,7 +17,8 @@ static inline bool text_ends(const char *text, const char *suffix) {
 }
 
 /* The list ends in NULL. */
-static inline bool text_any(const char *text, bool (*test)(const char *, const char *), const char *const *list) {
+static inline bool text_any(const char *text, bool (*test)(const char *, const char *),
+                            const char *const *list) {
     while (*list && !test(text, *list))
         list++;
     return *list;

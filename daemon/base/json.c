@@ -34,7 +34,7 @@ json_t *json_keys(const json_t *object) {
     json_t *keys = json_array();
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)object, key, value)
+    json_object_foreach ((json_t *)object, key, value)
         json_array_append_new(keys, json_string(key));
     return keys;
 }

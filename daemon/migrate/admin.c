@@ -43,16 +43,17 @@ int admin_put_settings(Cluster *cluster, const json_t *changes, json_t *done, Er
     json_auto_t *groups = json_object();
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)changes, key, value) {
+    json_object_foreach ((json_t *)changes, key, value) {
         _cleanup_free_ char *text = json_dumps(value, JSON_SORT_KEYS);
         json_object_set(json_ensure_object(groups, text), key, value);
     }
-    json_object_foreach(groups, key, value) {
+    json_object_foreach (groups, key, value) {
         json_auto_t *names = json_keys(value);
         json_auto_t *lists = admin_name_lists(names);
         for (size_t i = 0; i < json_array_size(lists); i++) {
             int r = cluster_json(cluster, "PUT", json_object_iter_value(json_object_iter(value)), NULL, error,
-                                 "/%s/_settings?ignore_unavailable=true", json_string_value(json_array_get(lists, i)));
+                                 "/%s/_settings?ignore_unavailable=true",
+                                 json_string_value(json_array_get(lists, i)));
             if (r < 0 && r != -ENOENT)
                 return r;
         }

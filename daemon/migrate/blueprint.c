@@ -20,7 +20,7 @@ json_t *origins_all(const Migration *migration) {
     json_t *origins = json_object();
     const char *index;
     json_t *mappings;
-    json_object_foreach(migration->source_mappings, index, mappings)
+    json_object_foreach (migration->source_mappings, index, mappings)
         json_object_set_new(origins, index, json_null());
     return origins;
 }
@@ -64,10 +64,11 @@ static json_t *type_slot(const Migration *migration, Blueprint *blueprint, const
 }
 
 /* Where types stay apart, each of the job's own mappings is for its type alone. */
-static void overlay_types(const Migration *migration, json_t *mapping, const char *type, const json_t *types) {
+static void overlay_types(const Migration *migration, json_t *mapping, const char *type,
+                          const json_t *types) {
     const char *name;
     json_t *over;
-    json_object_foreach((json_t *)types, name, over)
+    json_object_foreach ((json_t *)types, name, over)
         if (name[0] == '_' || text_equal(name, type) || !keeps_types_apart(migration))
             mapping_overlay(mapping, over);
 }
@@ -96,7 +97,7 @@ static int add_source(Migration *migration, const char *index, const json_t *wan
     json_auto_t *types = mapping_types(json_at(migration->source_mappings, index));
     const char *type;
     json_t *original;
-    json_object_foreach(types, type, original) {
+    json_object_foreach (types, type, original) {
         if (!is_read(migration->job, type, wanted))
             continue;
         json_auto_t *mapping = json_deep_copy(original);
@@ -121,31 +122,34 @@ static int add_source(Migration *migration, const char *index, const json_t *wan
     return 0;
 }
 
-static int add_sources(Migration *migration, const json_t *origins, const Layers *layers, Blueprint *blueprint,
-                       Error *error) {
+static int add_sources(Migration *migration, const json_t *origins, const Layers *layers,
+                       Blueprint *blueprint, Error *error) {
     const char *index;
     json_t *wanted;
-    json_object_foreach((json_t *)origins, index, wanted) {
+    json_object_foreach ((json_t *)origins, index, wanted) {
         if (add_source(migration, index, wanted, layers, blueprint, error) < 0) {
             error->code = -EINVAL;
-            return error_hint(error, "Settle it in \"dest.create.mappings\" or \"dest.create.settings\", or give "
-                                     "the sources different destinations.");
+            return error_hint(error,
+                              "Settle it in \"dest.create.mappings\" or \"dest.create.settings\", or give "
+                              "the sources different destinations.");
         }
     }
     return 0;
 }
 
 static Blueprint empty_blueprint(const char *basis) {
-    return (Blueprint){.basis = basis, .types = json_object(), .settings = json_object(), .deferred = json_object()};
+    return (Blueprint){
+        .basis = basis, .types = json_object(), .settings = json_object(), .deferred = json_object()};
 }
 
-int blueprint_of_sources(Migration *migration, const json_t *origins, Blueprint *ret_blueprint, Error *error) {
+int blueprint_of_sources(Migration *migration, const json_t *origins, Blueprint *ret_blueprint,
+                         Error *error) {
     *ret_blueprint = empty_blueprint("source");
     return add_sources(migration, origins, &(Layers){0}, ret_blueprint, error);
 }
 
 static int refuse_to_guess(const Migration *migration, const char *name, Error *error) {
-    const char *cause = migration->job->source.file ? "a file has no mappings to copy"
+    const char *cause = migration->job->source.file   ? "a file has no mappings to copy"
                         : !migration->source_mappings ? "the account may not read the source's mappings"
                         : migration->job->dest.create.mode == CREATE_EXPLICIT
                             ? "\"dest.create\" gives no mappings"
@@ -181,7 +185,7 @@ static const char *choose_basis(const Migration *migration, const Template *temp
 static void forget_deferred(json_t *deferred, const json_t *stated) {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)stated, key, value)
+    json_object_foreach ((json_t *)stated, key, value)
         json_object_del(deferred, key);
 }
 
@@ -195,8 +199,9 @@ int blueprint_make(Migration *migration, const json_t *templates, const char *na
     if (!blueprint->basis)
         return refuse_to_guess(migration, name, error);
     if (blueprint->template.data_stream && create->settings) {
-        error_format(error, -EINVAL, "\"%s\" would be a data stream, which takes its settings from template \"%s\"",
-                     name, blueprint->template.name);
+        error_format(error, -EINVAL,
+                     "\"%s\" would be a data stream, which takes its settings from template \"%s\"", name,
+                     blueprint->template.name);
         return error_hint(error, "Move \"dest.create.settings\" into the template.");
     }
 
@@ -213,7 +218,7 @@ int blueprint_make(Migration *migration, const json_t *templates, const char *na
     }
     const char *type;
     json_t *mapping;
-    json_object_foreach(types, type, mapping)
+    json_object_foreach (types, type, mapping)
         mapping_overlay(type_slot(migration, blueprint, type), mapping);
     settings_overlay(blueprint->settings, settings);
     if (blueprint->template.data_stream) {
@@ -233,7 +238,7 @@ json_t *blueprint_outcome_mapping(const Blueprint *blueprint) {
     json_t *outcome = json_deep_copy(blueprint->template.mapping) ?: json_object();
     const char *type;
     json_t *mapping;
-    json_object_foreach(blueprint->types, type, mapping)
+    json_object_foreach (blueprint->types, type, mapping)
         mapping_overlay(outcome, mapping);
     return outcome;
 }

@@ -4,7 +4,7 @@
 #include "migrate/migration.h"
 
 /* The guards, which are checked before the first write and again before the switch. */
-int cutover_check(Migration *migration, Error *error);
+int cutover_check(Migration *migration, bool *ret_block_source, Error *error);
 
 /* For a verified copy: catches up, blocks the source, copies the last changes and switches. */
 int cutover_run(Migration *migration, Error *error);

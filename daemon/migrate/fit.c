@@ -13,22 +13,16 @@ typedef struct Fitting {
     const json_t *root;
     bool lenient; /* index.mapping.ignore_malformed */
     json_t *unmapped;
-    Error *error;
+    Error *error; /* NULL for a draft, where a misfit changes the field */
 } Fitting;
 
 static const struct {
     const char *type;
     double low, high;
 } numbers[] = {
-    {"byte", -128, 127},
-    {"short", -32768, 32767},
-    {"integer", -2147483648.0, 2147483647},
-    {"long", -0x1p63, 0x1p63},
-    {"unsigned_long", 0, 0x1p64},
-    {"half_float", -65519, 65519},
-    {"float", -0x1p128, 0x1p128},
-    {"double", -INFINITY, INFINITY},
-    {"scaled_float", -INFINITY, INFINITY},
+    {"byte", -128, 127},          {"short", -32768, 32767},        {"integer", -2147483648.0, 2147483647},
+    {"long", -0x1p63, 0x1p63},    {"unsigned_long", 0, 0x1p64},    {"half_float", -65519, 65519},
+    {"float", -0x1p128, 0x1p128}, {"double", -INFINITY, INFINITY}, {"scaled_float", -INFINITY, INFINITY},
 };
 
 static bool is_set(const json_t *flag, bool wanted) {
@@ -71,7 +65,8 @@ static bool may_be_default_date(const char *text) {
 
 static bool is_address(const char *text) {
     struct in6_addr address;
-    return text && (inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1 || strchr(text, '%'));
+    return text && (inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1 ||
+                    strchr(text, '%'));
 }
 
 /* What a single value is, if that keeps it out of the field. */
@@ -79,7 +74,8 @@ static const char *value_fault(const json_t *field, const json_t *value) {
     const char *type = mapping_field_type(field), *text = json_string_value(value);
     for (size_t i = 0; i < ELEMENTSOF(numbers); i++)
         if (text_equal(type, numbers[i].type))
-            return json_is_object(value) ? "an object" : number_fault(field, value, numbers[i].low, numbers[i].high);
+            return json_is_object(value) ? "an object"
+                                         : number_fault(field, value, numbers[i].low, numbers[i].high);
     if (json_is_object(value))
         return TEXT_IN(type, "text", "keyword", "boolean", "date", "date_nanos", "ip") ? "an object" : NULL;
     if (text_equal(type, "boolean") && !json_is_boolean(value) && !TEXT_IN(text, "true", "false", ""))
@@ -97,7 +93,8 @@ static json_t *propose(const json_t *value) {
     const char *type = json_is_boolean(value) ? "boolean" : "keyword";
     if (json_is_number(value))
         type = json_is_integer(value) ? "long" : "double";
-    else if (text && strlen(text) >= strlen("2000-01-01") && text[4] == '-' && text[7] == '-' && may_be_default_date(text))
+    else if (text && strlen(text) >= strlen("2000-01-01") && text[4] == '-' && text[7] == '-' &&
+             may_be_default_date(text))
         type = "date";
     else if (text && strchr(text, ' '))
         type = "text";
@@ -119,11 +116,14 @@ static const char *dynamic_at(const json_t *root, const char *path) {
         if (dot)
             *dot = '\0';
         const json_t *object = dot ? mapping_field(root, parent) : root;
-        if (is_set(json_at(object, "enabled"), false) || !TEXT_IN(mapping_field_type(object), "object", "nested"))
+        if (is_set(json_at(object, "enabled"), false) ||
+            !TEXT_IN(mapping_field_type(object), "object", "nested"))
             return "false";
         json_t *dynamic = json_at(object, "dynamic");
         if (dynamic)
-            return json_is_string(dynamic) ? json_string_value(dynamic) : json_is_true(dynamic) ? "true" : "false";
+            return json_is_string(dynamic) ? json_string_value(dynamic)
+                   : json_is_true(dynamic) ? "true"
+                                           : "false";
     }
     return "true";
 }
@@ -133,7 +133,7 @@ static int fit_value(const Fitting *fitting, const char *path, const json_t *val
 static int fit_members(const Fitting *fitting, const char *path, const json_t *object) {
     const char *key;
     json_t *member;
-    json_object_foreach((json_t *)object, key, member) {
+    json_object_foreach ((json_t *)object, key, member) {
         _cleanup_free_ char *inner = xasprintf("%s%s%s", path, *path ? "." : "", key);
         int r = fit_value(fitting, inner, member);
         if (r < 0)
@@ -144,6 +144,8 @@ static int fit_members(const Fitting *fitting, const char *path, const json_t *o
 
 static int fit_unmapped(const Fitting *fitting, const char *path, const json_t *value) {
     const char *dynamic = dynamic_at(fitting->root, path);
+    if (!fitting->error && text_equal(dynamic, "strict"))
+        dynamic = "true";
     if (json_at(fitting->root, "runtime", path))
         return 0;
     if (text_equal(dynamic, "strict") && !(json_is_object(value) && json_at(fitting->root, "subobjects")))
@@ -177,15 +179,28 @@ static int fit_value(const Fitting *fitting, const char *path, const json_t *val
         fault = "a plain value";
     else if (lenient ? !is_set(lenient, true) : !fitting->lenient)
         fault = value_fault(field, value);
-    return fault ? error_set(fitting->error, -EDOM, "field \"%s\" is mapped as %s, but its value is %s", path, type, fault) : 0;
+    if (fault && !fitting->error) {
+        json_t *proposal = json_is_object(value) ? json_pack("{s:s}", "type", "object") : propose(value);
+        return json_object_set_new(fitting->unmapped, path, proposal);
+    }
+    return fault ? error_set(fitting->error, -EDOM, "field \"%s\" is mapped as %s, but its value is %s", path,
+                             type, fault)
+                 : 0;
 }
 
 int fit_check(const json_t *mapping, const json_t *settings, const Hit *hit, json_t *unmapped, Error *error) {
-    if (is_set(json_at(mapping, "_routing", "required"), true) && !hit->to.routing.data && !hit->to.parent.data)
+    if (is_set(json_at(mapping, "_routing", "required"), true) && !hit->to.routing.data &&
+        !hit->to.parent.data)
         return error_set(error, -EDOM, "the mapping requires a routing, and the document has none");
     json_auto_t *body = json_loadb(hit->body.data, hit->body.size, 0, NULL);
-    Fitting fitting = {mapping, is_set(json_at(settings, "index.mapping.ignore_malformed"), true), unmapped, error};
+    Fitting fitting = {mapping, is_set(json_at(settings, "index.mapping.ignore_malformed"), true), unmapped,
+                       error};
     return fit_members(&fitting, "", body);
+}
+
+void fit_propose(const json_t *mapping, const Hit *hit, json_t *changes) {
+    json_auto_t *body = json_loadb(hit->body.data, hit->body.size, 0, NULL);
+    (void)fit_members(&(Fitting){.root = mapping, .unmapped = changes}, "", body);
 }
 
 json_t *fit_mapping(const Survey *survey) {
@@ -193,14 +208,15 @@ json_t *fit_mapping(const Survey *survey) {
     json_auto_t *types = mapping_types(survey->mappings);
     const char *type;
     json_t *mapping;
-    json_object_foreach(types, type, mapping)
+    json_object_foreach (types, type, mapping)
         mapping_overlay(all, mapping);
     return all;
 }
 
 bool fit_applies(const Job *job, const json_t *settings) {
     const char *first = job->dest.pipeline ?: json_text_at(settings, "index.default_pipeline");
-    return text_equal(first ?: "_none", "_none") && text_equal(json_text_at(settings, "index.final_pipeline") ?: "_none", "_none");
+    return text_equal(first ?: "_none", "_none") &&
+           text_equal(json_text_at(settings, "index.final_pipeline") ?: "_none", "_none");
 }
 
 void fit_note(Migration *migration, const char *name, const Survey *survey, const Hit *hit) {
@@ -212,6 +228,8 @@ void fit_note(Migration *migration, const char *name, const Survey *survey, cons
     if (fit_check(mapping, survey->settings, hit, unmapped, &misfit) < 0)
         migration_note(migration, "the first document for \"%s\" does not fit: %s", name, misfit.message);
     else if (json_object_size(unmapped) > 0 && json_at(mapping, "properties"))
-        migration_note(migration, "the destination's mapping lacks fields such as \"%s\", so the server guesses their types",
-                       json_object_iter_key(json_object_iter(unmapped)));
+        migration_note(
+            migration,
+            "the destination's mapping lacks fields such as \"%s\", so the server guesses their types",
+            json_object_iter_key(json_object_iter(unmapped)));
 }

@@ -9,6 +9,10 @@
  * field whose type the server would have to guess, as {PATH: a proposed definition}. */
 int fit_check(const json_t *mapping, const json_t *settings, const Hit *hit, json_t *unmapped, Error *error);
 
+/* For a mapping that is only a draft: adds to `changes` a definition for each field that it lacks or that the
+ * hit's value does not fit. */
+void fit_propose(const json_t *mapping, const Hit *hit, json_t *changes);
+
 /* A new mapping for all the types of a surveyed index. */
 json_t *fit_mapping(const Survey *survey);
 

@@ -1,20 +1,28 @@
 /* Taking mappings apart and combining them. */
 #include "migrate/mapping.h"
 
-#include "base/memory.h"
 #include "base/compare.h"
+#include "base/memory.h"
 
 /* A mapping's own keys, apart from those that start with "_". Any other key is the name of a type. */
 static const char *const root_keys[] = {
-    "properties",        "dynamic", "dynamic_templates", "dynamic_date_formats", "date_detection",
-    "numeric_detection", "runtime", "derived",           "enabled",              "subobjects",
+    "properties",
+    "dynamic",
+    "dynamic_templates",
+    "dynamic_date_formats",
+    "date_detection",
+    "numeric_detection",
+    "runtime",
+    "derived",
+    "enabled",
+    "subobjects",
     NULL,
 };
 
 static bool is_wrapped(const json_t *mappings) {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)mappings, key, value) {
+    json_object_foreach ((json_t *)mappings, key, value) {
         if (text_any(key, text_equal, root_keys) || !json_is_object(value))
             return false;
         if (key[0] == '_' && !text_equal(key, "_doc") && !text_equal(key, "_default_"))
@@ -76,13 +84,13 @@ static void overlay_field(json_t *mapping, const char *name, const json_t *over)
 void mapping_overlay(json_t *mapping, const json_t *over) {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)over, key, value) {
+    json_object_foreach ((json_t *)over, key, value) {
         if (json_is_null(value)) {
             json_object_del(mapping, key);
         } else if (text_equal(key, "properties") && json_is_object(value)) {
             const char *name;
             json_t *field;
-            json_object_foreach(value, name, field)
+            json_object_foreach (value, name, field)
                 overlay_field(mapping, name, field);
         } else {
             json_object_set_new(mapping, key, json_deep_copy(value));
@@ -95,7 +103,7 @@ static int merge_definition(json_t *field, const json_t *other, const char *path
 static int merge_members(json_t *members, const json_t *others, const char *path, Error *error) {
     const char *name;
     json_t *other;
-    json_object_foreach((json_t *)others, name, other) {
+    json_object_foreach ((json_t *)others, name, other) {
         json_t *member = json_object_get(members, name);
         if (!member) {
             json_object_set_new(members, name, json_deep_copy(other));
@@ -122,10 +130,10 @@ static int merge_dynamic_templates(json_t *mapping, const json_t *others, Error 
     json_t *rules = json_ensure_array(mapping, "dynamic_templates");
     size_t i, j;
     json_t *other, *rule;
-    json_array_foreach(others, i, other) {
+    json_array_foreach (others, i, other) {
         const char *name = json_object_iter_key(json_object_iter(other));
         json_t *same_name = NULL;
-        json_array_foreach(rules, j, rule)
+        json_array_foreach (rules, j, rule)
             if (name && json_object_get(rule, name))
                 same_name = rule;
         if (!same_name)
@@ -171,7 +179,7 @@ static int merge_definition(json_t *field, const json_t *other, const char *path
     json_object_update(keys, (json_t *)other);
     const char *key;
     json_t *value;
-    json_object_foreach(keys, key, value) {
+    json_object_foreach (keys, key, value) {
         int r = merge_key(field, other, key, path, error);
         if (r < 0)
             return r;

@@ -62,7 +62,8 @@ static void convert_date_formats(json_t *field) {
     bool named = false;
     for (const char *c = formats; *c; c++) {
         if (c == formats || c[-1] == '|')
-            named = TEXT_STARTS(c, "date", "basic", "strict", "hour", "ordinal", "time", "tTime", "week", "year");
+            named =
+                TEXT_STARTS(c, "date", "basic", "strict", "hour", "ordinal", "time", "tTime", "week", "year");
         if (named && *c >= 'A' && *c <= 'Z')
             buffer_printf(&converted, "_%c", *c - 'A' + 'a');
         else
@@ -138,14 +139,14 @@ static void convert_field(json_t *field, const Conversion *conversion) {
 static void convert_members(json_t *members, const Conversion *conversion) {
     const char *name;
     json_t *field;
-    json_object_foreach(members, name, field)
+    json_object_foreach (members, name, field)
         convert_field(field, conversion);
 }
 
 static void convert_dynamic_templates(json_t *rules, const Conversion *conversion) {
     size_t i;
     json_t *entry;
-    json_array_foreach(rules, i, entry) {
+    json_array_foreach (rules, i, entry) {
         json_t *rule = json_object_iter_value(json_object_iter(entry));
         json_t *field = json_object_get(rule, "mapping");
         const char *type = json_text_at(field, "type");
@@ -160,7 +161,7 @@ static void convert_dynamic_templates(json_t *rules, const Conversion *conversio
 static void hand_down_analyzer(json_t *properties, const char *key, json_t *analyzer) {
     const char *name;
     json_t *field;
-    json_object_foreach(properties, name, field) {
+    json_object_foreach (properties, name, field) {
         if (text_equal(mapping_field_type(field), "text") && !json_object_get(field, key))
             json_object_set(field, key, analyzer);
         hand_down_analyzer(json_object_get(field, "properties"), key, analyzer);
@@ -172,8 +173,8 @@ static void convert_old_root(json_t *mapping) {
     if (json_object_get(mapping, "analyzer"))
         hand_down_analyzer(json_object_get(mapping, "properties"), "analyzer",
                            json_object_get(mapping, "analyzer"));
-    REMOVE_KEYS(mapping, "analyzer", "search_analyzer", "_timestamp", "_ttl", "_id", "_uid", "_type", "_index",
-                "_boost", "_analyzer", "transform");
+    REMOVE_KEYS(mapping, "analyzer", "search_analyzer", "_timestamp", "_ttl", "_id", "_uid", "_type",
+                "_index", "_boost", "_analyzer", "transform");
     json_object_del(json_object_get(mapping, "_routing"), "path");
     REMOVE_KEYS(json_object_get(mapping, "_source"), "compress", "compress_threshold", "format");
 }

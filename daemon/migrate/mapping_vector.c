@@ -60,7 +60,8 @@ static void knn_to_dense(json_t *field, const json_t *settings) {
     if (!similarity)
         return; /* It has no counterpart, and the server will say so. */
 
-    json_t *dense = json_pack("{s:s,s:b,s:s}", "type", "dense_vector", "index", true, "similarity", similarity);
+    json_t *dense =
+        json_pack("{s:s,s:b,s:s}", "type", "dense_vector", "index", true, "similarity", similarity);
     copy_key(dense, "dims", field, "dimension");
     const char *element = json_text_at(field, "data_type");
     if (TEXT_IN(element, "byte", "binary"))
@@ -82,8 +83,9 @@ static void modernise_knn(json_t *field, const json_t *settings) {
         move_parameter(parameters, "ef_construction", settings, "index.knn.algo_param.ef_construction");
         if (json_object_size(parameters) > 0 || json_object_get(settings, "index.knn.space_type"))
             json_object_set_new(field, "method",
-                                json_pack("{s:s,s:s,s:s,s:O}", "name", "hnsw", "engine", "faiss", "space_type",
-                                          space_of_field(field, settings), "parameters", parameters));
+                                json_pack("{s:s,s:s,s:s,s:O}", "name", "hnsw", "engine", "faiss",
+                                          "space_type", space_of_field(field, settings), "parameters",
+                                          parameters));
     }
     if (text_equal(json_text_at(field, "method", "engine"), "nmslib"))
         json_object_set_new(json_object_get(field, "method"), "engine", json_string("faiss"));

@@ -1,17 +1,18 @@
 /* Flattening, converting and merging index settings. */
 #include "migrate/settings.h"
 
-#include "base/memory.h"
 #include "base/compare.h"
+#include "base/memory.h"
 
 #define ANALYSIS "index.analysis."
 
 /* Each also stands for the settings beneath it. */
 static const char *const not_copied[] = {
     /* The server's own. */
-    "uuid", "creation_date", "creation_date_string", "provided_name", "version", "resize", "shrink", "history",
-    "legacy", "verified_before_close", "verified_read_only", "mapping.single_type", "mapper.dynamic",
-    "soft_deletes.enabled", "remote_store", "store.snapshot", "searchable_snapshot", "downsample", "rollup",
+    "uuid", "creation_date", "creation_date_string", "provided_name", "version", "resize", "shrink",
+    "history", "legacy", "verified_before_close", "verified_read_only", "mapping.single_type",
+    "mapper.dynamic", "soft_deletes.enabled", "remote_store", "store.snapshot", "searchable_snapshot",
+    "downsample", "rollup",
     /* Where the old index lay, and what was being done to it. */
     "routing.allocation", "blocks", "frozen", "search.throttled", "lifecycle", "xpack.ccr",
     "plugins.replication", "plugins.index_state_management", "opendistro.index_state_management",
@@ -21,17 +22,21 @@ static const char *const method_settings[] = {"knn.space_type", "knn.algo_param.
                                               "knn.algo_param.ef_construction", NULL};
 
 static const char *const renamed_analysis[][2] = {
-    {"nGram", "ngram"},          {"edgeNGram", "edge_ngram"},         {"htmlStrip", "html_strip"},
-    {"PathHierarchy", "path_hierarchy"}, {"delimited_payload_filter", "delimited_payload"},
+    {"nGram", "ngram"},
+    {"edgeNGram", "edge_ngram"},
+    {"htmlStrip", "html_strip"},
+    {"PathHierarchy", "path_hierarchy"},
+    {"delimited_payload_filter", "delimited_payload"},
 };
 
 static void flatten_into(json_t *flat, const char *path, json_t *value) {
     if (json_is_object(value)) {
         const char *key;
         json_t *member;
-        json_object_foreach(value, key, member) {
+        json_object_foreach (value, key, member) {
             bool rooted = *path || text_equal(key, "index") || text_starts(key, "index.");
-            _cleanup_free_ char *inner = xasprintf("%s%s%s", rooted ? path : "index", *path || !rooted ? "." : "", key);
+            _cleanup_free_ char *inner =
+                xasprintf("%s%s%s", rooted ? path : "index", *path || !rooted ? "." : "", key);
             flatten_into(flat, inner, member);
         }
     } else if (json_is_number(value) || json_is_boolean(value)) {
@@ -47,7 +52,7 @@ static void gather_lists(json_t *flat) {
     json_auto_t *before = json_copy(flat);
     const char *key;
     json_t *value;
-    json_object_foreach(before, key, value) {
+    json_object_foreach (before, key, value) {
         if (!text_ends(key, ".0"))
             continue;
         _cleanup_free_ char *name = xstrndup(key, strlen(key) - 2);
@@ -78,7 +83,7 @@ void settings_overlay(json_t *settings, const json_t *over) {
 
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)over, key, value) {
+    json_object_foreach ((json_t *)over, key, value) {
         if (json_is_null(value))
             json_object_del(settings, key);
         else
@@ -146,7 +151,7 @@ static void allow_spread(json_t *settings, const char *least, const char *most, 
     long long widest = allowed;
     const char *key;
     json_t *value;
-    json_object_foreach(settings, key, value) {
+    json_object_foreach (settings, key, value) {
         if (!text_starts(key, ANALYSIS) || !text_ends(key, most))
             continue;
         _cleanup_free_ char *other = xasprintf("%.*s%s", (int)(strlen(key) - strlen(most)), key, least);
@@ -163,7 +168,7 @@ void settings_convert(json_t *settings, const char *name, const Version *to) {
     const char *key;
     json_t *value;
     void *next;
-    json_object_foreach_safe(settings, next, key, value) {
+    json_object_foreach_safe (settings, next, key, value) {
         if (!is_copied(key, json_string_value(value), name, to))
             json_object_del(settings, key);
         else if (text_starts(key, ANALYSIS))
@@ -191,7 +196,7 @@ static json_t *analysis_parts(const json_t *settings) {
     json_t *parts = json_object();
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)settings, key, value) {
+    json_object_foreach ((json_t *)settings, key, value) {
         if (!TEXT_STARTS(key, ANALYSIS, "index.similarity."))
             continue;
         _cleanup_free_ char *part = xstrndup(key, (size_t)(strrchr(key, '.') - key));
@@ -203,8 +208,9 @@ static json_t *analysis_parts(const json_t *settings) {
 int settings_merge(json_t *settings, const json_t *other, Error *error) {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)other, key, value) {
-        bool limit = text_starts(key, "index.max_") || (text_starts(key, "index.mapping.") && text_ends(key, ".limit"));
+    json_object_foreach ((json_t *)other, key, value) {
+        bool limit = text_starts(key, "index.max_") ||
+                     (text_starts(key, "index.mapping.") && text_ends(key, ".limit"));
         if ((limit && json_count(value) > json_count(json_object_get(settings, key))) ||
             (text_equal(key, "index.knn") && text_equal(json_string_value(value), "true")))
             json_object_set(settings, key, value);
@@ -213,7 +219,7 @@ int settings_merge(json_t *settings, const json_t *other, Error *error) {
     int r = 0;
     json_auto_t *mine = analysis_parts(settings);
     json_auto_t *theirs = analysis_parts(other);
-    json_object_foreach(theirs, key, value) {
+    json_object_foreach (theirs, key, value) {
         json_t *part = json_object_get(mine, key);
         if (!part)
             json_object_update(settings, value);

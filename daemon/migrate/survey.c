@@ -36,7 +36,7 @@ static int resolve(const json_t *reply, const char *name, bool alone, Survey *su
     size_t holders = 0;
     const char *index;
     json_t *description;
-    json_object_foreach((json_t *)reply, index, description) {
+    json_object_foreach ((json_t *)reply, index, description) {
         const char *stream = json_text_at(description, "data_stream");
         json_t *alias = json_at(description, "aliases", name);
         if (stream && (alone || text_equal(stream, name))) {
@@ -69,7 +69,8 @@ static int resolve(const json_t *reply, const char *name, bool alone, Survey *su
 
 int survey_names(Cluster *cluster, const json_t *names, Survey *const *surveys, Error *error) {
     json_auto_t *reply = NULL;
-    int asked = admin_request(cluster, "GET", names, "?ignore_unavailable=true&flat_settings=true", NULL, &reply, error);
+    int asked = admin_request(cluster, "GET", names, "?ignore_unavailable=true&flat_settings=true", NULL,
+                              &reply, error);
     if (asked < 0 && asked != -EPERM && asked != -ENOENT)
         return asked;
 
@@ -98,7 +99,7 @@ static json_t *highest_seq_nos(const json_t *shards) {
         _cleanup_free_ char *key = xasprintf("%zu", shard);
         size_t i;
         json_t *copy;
-        json_array_foreach(json_at(shards, key), i, copy)
+        json_array_foreach (json_at(shards, key), i, copy)
             if (json_is_true(json_at(copy, "routing", "primary")) && json_array_size(highest) == shard)
                 json_array_append(highest, json_at(copy, "seq_no", "max_seq_no"));
         if (json_array_size(highest) <= shard)
@@ -117,7 +118,7 @@ int survey_seq_nos(Cluster *cluster, const json_t *indices, json_t **ret_seq_nos
     *ret_seq_nos = json_object();
     const char *index;
     json_t *statistics;
-    json_object_foreach(json_at(reply, "indices"), index, statistics)
+    json_object_foreach (json_at(reply, "indices"), index, statistics)
         json_object_set_new(*ret_seq_nos, index, highest_seq_nos(json_at(statistics, "shards")));
     return 0;
 }

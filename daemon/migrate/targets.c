@@ -24,7 +24,8 @@ Entry *targets_entry(Targets *targets, Slice name) {
                      .mutex = PTHREAD_MUTEX_INITIALIZER,
                      .record = json_object(),
                      .met = json_object()};
-    json_object_set_new_nocheck(targets->positions, entry->name, json_integer((json_int_t)targets->entry_count));
+    json_object_set_new_nocheck(targets->positions, entry->name,
+                                json_integer((json_int_t)targets->entry_count));
     GROW(targets->entries, targets->entry_capacity, targets->entry_count + 1);
     targets->entries[targets->entry_count++] = entry;
     return entry;
@@ -42,7 +43,8 @@ void entry_publish(Targets *targets, Entry *entry) {
         .index = json_text_at(record, "index"),
         .type = json_text_at(record, "type"),
         .data_stream = json_is_true(json_at(record, "data_stream")),
-        .exclusive = json_is_true(json_at(record, "vacant")) && targets->migration->job->source.slice.max == 0,
+        .exclusive =
+            json_is_true(json_at(record, "vacant")) && targets->migration->job->source.slice.max == 0,
         .start_count = json_count(json_at(record, "count")),
         .shards = seq_nos ? json_array_size(seq_nos) : (size_t)json_count(json_at(record, "shards")),
         .start_seq_nos = seq_nos ? xcalloc(json_array_size(seq_nos), sizeof(int64_t)) : NULL,
@@ -69,7 +71,7 @@ int targets_open(Migration *migration, Targets **ret_targets, Error *error) {
                          .refused_settings = json_object()};
     const char *name;
     json_t *record;
-    json_object_foreach(records, name, record) {
+    json_object_foreach (records, name, record) {
         Entry *entry = targets_entry(targets, slice_of(name));
         json_object_update(entry->record, record);
         targets->created += json_is_true(json_at(record, "created"));
@@ -124,7 +126,8 @@ static int tune_again(Targets *targets, Error *error) {
     json_auto_t *indices = json_object();
     for (size_t i = 0; i < targets->ready_count && targets_may_tune(targets); i++) {
         const Entry *entry = targets->ready[i];
-        if (json_is_true(json_at(entry->record, "vacant")) && entry->survey.kind == KIND_INDEX && !entry->survey.aliased)
+        if (json_is_true(json_at(entry->record, "vacant")) && entry->survey.kind == KIND_INDEX &&
+            !entry->survey.aliased)
             json_object_set(indices, entry->name, entry->survey.settings);
     }
     return tuning_apply(targets->migration, indices, error);
@@ -230,7 +233,7 @@ static int set_deferred(Targets *targets, bool on, Error *error) {
         const Entry *entry = targets->ready[i];
         const char *key;
         json_t *value;
-        json_object_foreach(json_at(entry->record, "deferred"), key, value)
+        json_object_foreach (json_at(entry->record, "deferred"), key, value)
             json_object_set(json_ensure_object(changes, entry->name), key, on ? value : json_null());
     }
     return admin_put_settings(targets->migration->dest_cluster, changes, NULL, error);

@@ -61,7 +61,8 @@ int targets_foresee(Targets *targets, json_t **ret_foreseen, Error *error) {
         return 0;
 
     json_auto_t *sources = origins_all(migration);
-    for (size_t i = 0; migration->sources && !migration->sources->opaque && i < migration->sources->count; i++)
+    for (size_t i = 0; migration->sources && !migration->sources->opaque && i < migration->sources->count;
+         i++)
         json_object_set_new(sources, migration->sources->items[i].name, json_null());
     /* Wildcards that match nothing give no mapping to copy, and no document. */
     if (json_object_size(sources) == 0 && (!migration->sources || migration->sources->opaque))
@@ -70,7 +71,7 @@ int targets_foresee(Targets *targets, json_t **ret_foreseen, Error *error) {
     const char *source;
     json_t *type;
     int r = 0;
-    json_object_foreach(sources, source, type)
+    json_object_foreach (sources, source, type)
         if (r == 0)
             r = foresee_for(targets, source, *ret_foreseen, error);
     return r;
@@ -111,15 +112,17 @@ static int check_stream(const Job *job, const char *name, Error *error) {
     }
     if (job->dest.op_type == OP_TYPE_CREATE)
         return 0;
-    error_format(error, -EINVAL, "the destination \"%s\" is a data stream, which only takes new documents", name);
+    error_format(error, -EINVAL, "the destination \"%s\" is a data stream, which only takes new documents",
+                 name);
     return error_hint(error, "Set \"dest.op_type\" to \"create\".");
 }
 
 static int check_existing(const Migration *migration, const Entry *entry, Error *error) {
     const Survey *survey = &entry->survey;
     if (is_source(migration, survey)) {
-        error_format(error, -EINVAL, "the destination \"%s\" writes to \"%s\", an index that the job reads from",
-                     entry->name, survey->index);
+        error_format(error, -EINVAL,
+                     "the destination \"%s\" writes to \"%s\", an index that the job reads from", entry->name,
+                     survey->index);
         return error_hint(error, "Write to another index, or leave this one out of \"source.index\".");
     }
     if (survey->streamed)
@@ -132,8 +135,8 @@ static int check_existing(const Migration *migration, const Entry *entry, Error 
     return config_check_writable(cluster_config(migration->dest_cluster), survey->index, error);
 }
 
-static int check_missing(Targets *targets, const Entry *entry, const json_t *origins, Blueprint *ret_blueprint,
-                         Error *error) {
+static int check_missing(Targets *targets, const Entry *entry, const json_t *origins,
+                         Blueprint *ret_blueprint, Error *error) {
     bool misnamed = entry->misnamed;
     for (const char *c = entry->name; *c; c++)
         misnamed |= isupper((unsigned char)*c) != 0;
@@ -149,11 +152,13 @@ static int check_missing(Targets *targets, const Entry *entry, const json_t *ori
     return r;
 }
 
-int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint *ret_blueprint, Error *error) {
+int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint *ret_blueprint,
+                Error *error) {
     Migration *migration = targets->migration;
     Kind kind = entry->survey.kind;
     if (migration->job->require_alias && kind != KIND_ALIAS && kind != KIND_SECRET) {
-        error_format(error, -EINVAL, "\"require_alias\" is set, but the destination \"%s\" is no alias", entry->name);
+        error_format(error, -EINVAL, "\"require_alias\" is set, but the destination \"%s\" is no alias",
+                     entry->name);
         return error_hint(error, "Create the alias, or remove \"require_alias\".");
     }
     if (kind == KIND_MISSING)
@@ -172,7 +177,8 @@ static int show(Targets *targets, Entry *entry, const json_t *origins, bool fore
         *error = refusal;
         return foreseen ? blame_job(targets->migration->job, error) : r;
     }
-    Prospect prospect = {entry->name, &entry->survey, blueprint.types ? &blueprint : NULL, origins, r < 0 ? &refusal : NULL};
+    Prospect prospect = {entry->name, &entry->survey, blueprint.types ? &blueprint : NULL, origins,
+                         r < 0 ? &refusal : NULL};
     return visit(context, &prospect, error);
 }
 
@@ -183,7 +189,8 @@ static int check_unchanged(const Entry *entry, Error *error) {
     bool replaced = uuid && survey->kind == KIND_INDEX && !text_equal(uuid, survey_uuid(survey));
     if (survey->kind != KIND_MISSING && !replaced)
         return 0;
-    error_format(error, -ESTALE, "the destination \"%s\" was deleted after the job began to fill it", entry->name);
+    error_format(error, -ESTALE, "the destination \"%s\" was deleted after the job began to fill it",
+                 entry->name);
     return error_hint(error, "Start again, with \"reindexctl run --fresh\" or by submitting the job anew.");
 }
 
@@ -212,7 +219,7 @@ int targets_review(Targets *targets, ProspectVisitor visit, void *context, Error
     int64_t created = targets->created;
     const char *name;
     json_t *origins;
-    json_object_foreach(foreseen, name, origins) {
+    json_object_foreach (foreseen, name, origins) {
         Entry *entry = targets_entry(targets, slice_of(name));
         created += entry->survey.kind == KIND_MISSING && !json_at(entry->record, "created");
         if (r == 0)

@@ -20,7 +20,9 @@ bool targets_may_tune(const Targets *targets) {
 
 int targets_templates(Targets *targets, const json_t **ret_templates, Error *error) {
     LOCK_SCOPE(&targets->lore_mutex);
-    int r = targets->templates ? 0 : templates_fetch(targets->migration->dest_cluster, &targets->templates, error);
+    int r = targets->templates
+                ? 0
+                : templates_fetch(targets->migration->dest_cluster, &targets->templates, error);
     *ret_templates = targets->templates;
     return r;
 }
@@ -30,13 +32,14 @@ static json_t *shapes_of(const Migration *migration, const json_t *origins) {
     json_t *shapes = json_object();
     const char *index, *type;
     json_t *wanted, *mapping;
-    json_object_foreach((json_t *)origins, index, wanted) {
+    json_object_foreach ((json_t *)origins, index, wanted) {
         json_auto_t *types = mapping_types(json_at(migration->source_mappings, index));
-        json_object_foreach(types, type, mapping) {
+        json_object_foreach (types, type, mapping) {
             if (json_is_string(wanted) && !text_equal(type, json_string_value(wanted)))
                 continue;
             _cleanup_free_ char *text = json_dumps(mapping, JSON_SORT_KEYS | JSON_COMPACT);
-            _cleanup_free_ char *hash = xasprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)));
+            _cleanup_free_ char *hash =
+                xasprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)));
             json_object_set_new(shapes, hash, json_true());
         }
     }
@@ -52,7 +55,8 @@ static void add_all_analysis(Targets *targets, json_t *settings) {
         targets->analysis = json_object();
         for (size_t i = 0; i < migration->sources->count; i++) {
             json_auto_t *own = settings_flatten(migration->sources->items[i].settings);
-            settings_convert(own, migration->sources->items[i].name, cluster_version(migration->dest_cluster));
+            settings_convert(own, migration->sources->items[i].name,
+                             cluster_version(migration->dest_cluster));
             (void)settings_merge(targets->analysis, own, &conflict);
         }
         json_object_del(targets->analysis, "index.knn");
@@ -72,7 +76,7 @@ static bool learn_refused_settings(Targets *targets, const json_t *reply, const 
     bool learnt = false;
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)settings, key, value) {
+    json_object_foreach ((json_t *)settings, key, value) {
         _cleanup_free_ char *unknown = xasprintf("unknown setting [%s]", key);
         _cleanup_free_ char *private = xasprintf("private index setting [%s]", key);
         if (!text || json_at(stated, key) || !(strstr(text, unknown) || strstr(text, private)))
@@ -96,8 +100,8 @@ static int interpret(int r, const json_t *reply, Entry *entry, Error *error) {
     return error_set(error, -EBADMSG, "the server does not take the index name");
 }
 
-static int put_index(Targets *targets, Entry *entry, const Blueprint *blueprint, const json_t *tuned, bool wait,
-                     Error *error) {
+static int put_index(Targets *targets, Entry *entry, const Blueprint *blueprint, const json_t *tuned,
+                     bool wait, Error *error) {
     Cluster *cluster = targets->migration->dest_cluster;
     _cleanup_free_ char *name = url_encode(entry->name);
     json_auto_t *settings = json_deep_copy(blueprint->settings);
@@ -123,12 +127,13 @@ static int put_mappings(Migration *migration, const Entry *entry, const Blueprin
     const char *type;
     json_t *mapping;
     int r = 0;
-    json_object_foreach(blueprint->types, type, mapping) {
-        _cleanup_free_ char *encoded = url_encode(!can->many_types && entry->target.type ? entry->target.type : type);
+    json_object_foreach (blueprint->types, type, mapping) {
+        _cleanup_free_ char *encoded =
+            url_encode(!can->many_types && entry->target.type ? entry->target.type : type);
         json_auto_t *body = json_pack("{s:O*}", "properties", json_at(mapping, "properties"));
         if (r == 0 && json_object_size(body) > 0)
-            r = cluster_json(cluster, "PUT", body, NULL, error, "/%s/_mapping%s%s", name, can->typed ? "/" : "",
-                             can->typed ? encoded : "");
+            r = cluster_json(cluster, "PUT", body, NULL, error, "/%s/_mapping%s%s", name,
+                             can->typed ? "/" : "", can->typed ? encoded : "");
     }
     return r;
 }
@@ -136,7 +141,8 @@ static int put_mappings(Migration *migration, const Entry *entry, const Blueprin
 static int put_data_stream(Targets *targets, Entry *entry, Error *error) {
     _cleanup_free_ char *name = url_encode(entry->name);
     json_auto_t *reply = NULL;
-    int r = cluster_json(targets->migration->dest_cluster, "PUT", NULL, &reply, error, "/_data_stream/%s", name);
+    int r =
+        cluster_json(targets->migration->dest_cluster, "PUT", NULL, &reply, error, "/_data_stream/%s", name);
     return interpret(r, reply, entry, error);
 }
 
@@ -160,8 +166,10 @@ static int record_intent(Targets *targets, Entry *entry, const json_t *origins, 
     if (r < 0)
         return r;
     /* A data stream takes no mappings with its creation, so it starts by covering none. */
-    if (text_equal(blueprint->basis, "source") || (template->data_stream && text_equal(blueprint->basis, "job")))
-        json_object_set_new(entry->record, "shapes", template->data_stream ? json_object() : shapes_of(migration, origins));
+    if (text_equal(blueprint->basis, "source") ||
+        (template->data_stream && text_equal(blueprint->basis, "job")))
+        json_object_set_new(entry->record, "shapes",
+                            template->data_stream ? json_object() : shapes_of(migration, origins));
     json_object_set(entry->record, "deferred", blueprint->deferred);
 
     json_auto_t *settings = blueprint_outcome_settings(blueprint);

@@ -39,7 +39,8 @@ static int create_missing(Group *group, const json_t *wanted, Error *error) {
         if (r == 0 && entry->survey.kind == KIND_SECRET)
             r = create_unseen(group->targets, entry, origins, error);
         if (r == 0 && entry->survey.kind == KIND_MISSING)
-            r = entry_create(group->targets, entry, origins, &blueprint, eager && i + 1 == group->count, error);
+            r = entry_create(group->targets, entry, origins, &blueprint, eager && i + 1 == group->count,
+                             error);
         if (r < 0)
             return r;
         if (r > 0)
@@ -103,7 +104,8 @@ static json_t *type_of(const Migration *migration, const Survey *survey) {
         return NULL;
     json_auto_t *types = mapping_types(survey->mappings);
     json_object_del(types, "_default_");
-    const char *own = json_object_size(survey->mappings) > 0 ? json_object_iter_key(json_object_iter(types)) : NULL;
+    const char *own =
+        json_object_size(survey->mappings) > 0 ? json_object_iter_key(json_object_iter(types)) : NULL;
     return json_string(migration->job->dest.type ?: own ?: can->default_type);
 }
 
@@ -131,8 +133,8 @@ static int establish(Group *group, const json_t *wanted, Error *error) {
     Targets *targets = group->targets;
     json_auto_t *names = json_keys(wanted);
     int r = targets_survey(targets, names, error);
-    if (r < 0 || (r = create_missing(group, wanted, error)) < 0 || (r = targets_survey(targets, names, error)) < 0 ||
-        (r = measure(group, error)) < 0)
+    if (r < 0 || (r = create_missing(group, wanted, error)) < 0 ||
+        (r = targets_survey(targets, names, error)) < 0 || (r = measure(group, error)) < 0)
         return r;
 
     json_auto_t *tunable = json_object();
@@ -154,7 +156,7 @@ int targets_establish(Targets *targets, const json_t *wanted, Error *error) {
     Group group = {.targets = targets, .entries = entries, .made = made};
     const char *name;
     json_t *origins;
-    json_object_foreach((json_t *)wanted, name, origins)
+    json_object_foreach ((json_t *)wanted, name, origins)
         entries[group.count++] = targets_entry(targets, slice_of(name));
     return establish(&group, wanted, error);
 }

@@ -66,7 +66,8 @@ int targets_foresee(Targets *targets, json_t **ret_foreseen, Error *error);
 int targets_survey(Targets *targets, const json_t *names, Error *error);
 
 /* All that is asked of a surveyed target. It makes the blueprint of a missing one. */
-int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint *ret_blueprint, Error *error);
+int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint *ret_blueprint,
+                Error *error);
 
 /* Fails if `dest.max_indices` allows fewer. */
 int targets_check_count(const Job *job, int64_t created, Error *error);
@@ -77,8 +78,6 @@ int targets_check_count(const Job *job, int64_t created, Error *error);
  * it returns once the shards have started. */
 int entry_create(Targets *targets, Entry *entry, const json_t *origins, const Blueprint *blueprint, bool wait,
                  Error *error);
-
-
 
 /* Adds to a copied index the fields of origins that it was not created for. */
 int entry_extend(Targets *targets, Entry *entry, const json_t *origins, Error *error);

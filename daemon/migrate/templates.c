@@ -23,7 +23,7 @@ int templates_fetch(Cluster *cluster, json_t **ret_templates, Error *error) {
     bool composed = false;
     size_t i;
     json_t *entry;
-    json_array_foreach(json_at(templates, "_index_template", "index_templates"), i, entry)
+    json_array_foreach (json_at(templates, "_index_template", "index_templates"), i, entry)
         composed |= json_array_size(json_at(entry, "index_template", "composed_of")) > 0;
     if (r == 0 && composed)
         r = fetch(cluster, "_component_template", templates, error);
@@ -35,7 +35,7 @@ int templates_fetch(Cluster *cluster, json_t **ret_templates, Error *error) {
 static bool matches(const json_t *template, const char *index) {
     size_t i;
     json_t *pattern;
-    json_array_foreach(json_at(template, "index_patterns"), i, pattern)
+    json_array_foreach (json_at(template, "index_patterns"), i, pattern)
         if (json_is_string(pattern) && match_wildcard(slice_of(json_string_value(pattern)), slice_of(index)))
             return true;
     const char *only = json_text_at(template, "template");
@@ -50,7 +50,7 @@ static void apply(Template *template, const json_t *layer) {
     json_auto_t *types = mapping_types(json_at(layer, "mappings"));
     const char *type;
     json_t *mapping;
-    json_object_foreach(types, type, mapping)
+    json_object_foreach (types, type, mapping)
         mapping_overlay(template->mapping, mapping);
 }
 
@@ -59,7 +59,7 @@ static void match_composable(const json_t *templates, const char *index, Templat
     json_t *best = NULL;
     size_t i, k;
     json_t *entry, *part;
-    json_array_foreach(json_at(templates, "_index_template", "index_templates"), i, entry) {
+    json_array_foreach (json_at(templates, "_index_template", "index_templates"), i, entry) {
         json_t *candidate = json_at(entry, "index_template");
         if (matches(candidate, index) &&
             (!best || json_count(json_at(candidate, "priority")) > json_count(json_at(best, "priority")))) {
@@ -67,8 +67,8 @@ static void match_composable(const json_t *templates, const char *index, Templat
             template->name = json_text_at(entry, "name");
         }
     }
-    json_array_foreach(json_at(best, "composed_of"), i, part)
-        json_array_foreach(json_at(templates, "_component_template", "component_templates"), k, entry)
+    json_array_foreach (json_at(best, "composed_of"), i, part)
+        json_array_foreach (json_at(templates, "_component_template", "component_templates"), k, entry)
             if (json_equal(json_at(entry, "name"), part))
                 apply(template, json_at(entry, "component_template", "template"));
     apply(template, json_at(best, "template"));
@@ -81,9 +81,10 @@ static void match_legacy(const json_t *templates, const char *index, Template *t
     for (;;) {
         const char *name, *lowest = NULL;
         json_t *candidate;
-        json_object_foreach(json_at(templates, "_template"), name, candidate)
+        json_object_foreach (json_at(templates, "_template"), name, candidate)
             if (json_at(left, name) && matches(candidate, index) &&
-                (!lowest || json_count(json_at(candidate, "order")) < json_count(json_at(left, lowest, "order"))))
+                (!lowest ||
+                 json_count(json_at(candidate, "order")) < json_count(json_at(left, lowest, "order"))))
                 lowest = name;
         if (!lowest)
             return;

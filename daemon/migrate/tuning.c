@@ -31,7 +31,8 @@ int tuning_intend(Migration *migration, const char *index, const json_t *setting
         if (text_equal(before, changes[i][1]) || (!before && text_equal(key, AUTO_EXPAND)))
             continue;
         /* Null means the cluster's default, but older Elasticsearch takes no null for replicas. */
-        if (!before && text_equal(key, REPLICAS) && !version_is_opensearch(cluster_version(migration->dest_cluster)))
+        if (!before && text_equal(key, REPLICAS) &&
+            !version_is_opensearch(cluster_version(migration->dest_cluster)))
             before = "1";
         json_object_set_new(tuned, key, json_string(changes[i][1]));
         json_object_set_new(undo, key, before ? json_string(before) : json_null());
@@ -57,7 +58,7 @@ int tuning_apply(Migration *migration, const json_t *indices, Error *error) {
     json_auto_t *changes = json_object();
     const char *index;
     json_t *settings;
-    json_object_foreach((json_t *)indices, index, settings) {
+    json_object_foreach ((json_t *)indices, index, settings) {
         json_auto_t *tuned = NULL;
         int r = tuning_intend(migration, index, settings, &tuned, error);
         if (r < 0)
@@ -76,7 +77,7 @@ int tuning_apply(Migration *migration, const json_t *indices, Error *error) {
         return r;
     migration_note(migration, "the destination is not tuned for the load: %s", error->message);
     r = 0;
-    json_object_foreach(changes, index, settings)
+    json_object_foreach (changes, index, settings)
         if (r == 0 && !json_at(done, index))
             r = tuning_forget(migration, index, error);
     return r;
@@ -87,16 +88,18 @@ static void flush_for_replicas(Cluster *cluster, const json_t *undo) {
     json_auto_t *indices = json_array();
     const char *index;
     json_t *settings;
-    json_object_foreach((json_t *)undo, index, settings)
+    json_object_foreach ((json_t *)undo, index, settings)
         if (json_at(settings, REPLICAS) || json_at(settings, AUTO_EXPAND))
             json_array_append_new(indices, json_string(index));
 
     /* It only saves time, so a failure is left for the next request to meet. */
     Error ignored;
     json_auto_t *health = NULL;
-    if (json_array_size(indices) > 0 && cluster_json(cluster, "GET", NULL, &health, &ignored, "/_cluster/health") == 0 &&
+    if (json_array_size(indices) > 0 &&
+        cluster_json(cluster, "GET", NULL, &health, &ignored, "/_cluster/health") == 0 &&
         json_count(json_at(health, "number_of_data_nodes")) > 1)
-        (void)admin_request(cluster, "POST", indices, "/_flush?ignore_unavailable=true", NULL, NULL, &ignored);
+        (void)admin_request(cluster, "POST", indices, "/_flush?ignore_unavailable=true", NULL, NULL,
+                            &ignored);
 }
 
 int tuning_undo(Migration *migration, Error *error) {
@@ -111,13 +114,14 @@ int tuning_undo(Migration *migration, Error *error) {
         r = admin_put_settings(migration->dest_cluster, undo, NULL, error);
     }
     if (r < 0) {
-        error_prefix(error, "could not restore replicas and refresh of \"%s\"", json_object_iter_key(json_object_iter(undo)));
+        error_prefix(error, "could not restore replicas and refresh of \"%s\"",
+                     json_object_iter_key(json_object_iter(undo)));
         return error_hint(error, "Resume the job once the cause is mended, and it restores them.");
     }
 
     const char *index;
     json_t *settings;
-    json_object_foreach(undo, index, settings)
+    json_object_foreach (undo, index, settings)
         if ((r = tuning_forget(migration, index, error)) < 0)
             return r;
     return state_commit(migration->state, error);
@@ -127,11 +131,12 @@ int tuning_undo(Migration *migration, Error *error) {
 static json_t *find_unassigned(const json_t *health) {
     const char *index, *number;
     json_t *state, *shard;
-    json_object_foreach(json_at(health, "indices"), index, state)
-        json_object_foreach(json_at(state, "shards"), number, shard)
+    json_object_foreach (json_at(health, "indices"), index, state)
+        json_object_foreach (json_at(state, "shards"), number, shard)
             if (json_count(json_at(shard, "unassigned_shards")) > 0)
-                return json_pack("{s:s,s:I,s:b}", "index", index, "shard", (json_int_t)strtoll(number, NULL, 10),
-                                 "primary", json_is_false(json_at(shard, "primary_active")));
+                return json_pack("{s:s,s:I,s:b}", "index", index, "shard",
+                                 (json_int_t)strtoll(number, NULL, 10), "primary",
+                                 json_is_false(json_at(shard, "primary_active")));
     return NULL;
 }
 
@@ -145,7 +150,8 @@ static int replicas_coming(Migration *migration, const char *list, Error *error)
     if (json_count(json_at(health, "initializing_shards")) > 0)
         return 1;
     json_auto_t *shard = find_unassigned(health);
-    if (!shard || (json_count(json_at(health, "number_of_data_nodes")) == 1 && json_is_false(json_at(shard, "primary"))))
+    if (!shard || (json_count(json_at(health, "number_of_data_nodes")) == 1 &&
+                   json_is_false(json_at(shard, "primary"))))
         return 0;
 
     json_auto_t *explanation = NULL;
@@ -154,7 +160,8 @@ static int replicas_coming(Migration *migration, const char *list, Error *error)
         return r;
     if (!TEXT_IN(json_text_at(explanation, "can_allocate"), "no", "no_valid_shard_copy"))
         return 1;
-    migration_note(migration, "index \"%s\" has shard copies that no node can take, and the job does not wait for them",
+    migration_note(migration,
+                   "index \"%s\" has shard copies that no node can take, and the job does not wait for them",
                    json_text_at(shard, "index"));
     return 0;
 }
