@@ -19,5 +19,6 @@ function(add_program name folder destination)
   install(TARGETS ${name} RUNTIME DESTINATION ${destination})
 endfunction()
 
+add_program(reindexd service bin)
 add_program(reindexctl cli bin)
 add_program(reindexd-worker worker ${REINDEXD_PRIVATE_DIR})

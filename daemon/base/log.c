@@ -30,6 +30,7 @@ static const char *const message_ids[] = {
     [EVENT_JOB_STOPPED] = "2cedd67f501a4867a290cf6eb2e49065",
     [EVENT_JOB_COMPLETED] = "cb10cf02d52d4600b4d392245d8ae39f",
     [EVENT_JOB_FAILED] = "175ead0299914ec287108a3e250c1075",
+    [EVENT_JOB_STUCK] = "f1fd1c2391314ef3b01d358564f52e3b",
     [EVENT_JOB_EXPIRED] = "2d45a07985df4a5396a994b6a772e0ac",
     [EVENT_WORKER_CRASHED] = "af4b971f6fd24592a8eefe10e81b02b8",
 };

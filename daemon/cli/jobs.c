@@ -1,5 +1,4 @@
 /* The commands that ask about a job or steer it, through the daemon or in a foreground job's folder. */
-#include <math.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -143,15 +142,13 @@ int command_watch(const Options *options, Error *error) {
     return await_outcome(&target, error);
 }
 
-static int parse_rate(const char *text, double *ret_rate, Error *error) {
-    char *end = NULL;
-    *ret_rate = strcmp(text, "unlimited") == 0 ? JOB_UNLIMITED : strtod(text, &end);
-    if ((!end || !*end) && isfinite(*ret_rate) && (*ret_rate > 0 || *ret_rate == JOB_UNLIMITED))
-        return 0;
-    error_format(error, -EINVAL, "\"%s\" is no rate", text);
-    return error_hint(error,
-                      "Give documents a second as a number above 0, or \"unlimited\". To stop a job for a "
-                      "while, use \"reindexctl pause\".");
+/* What is no number gives 0, which is no rate either. */
+static double parse_rate(const char *text) {
+    if (strcmp(text, "unlimited") == 0)
+        return JOB_UNLIMITED;
+    char *end;
+    double rate = strtod(text, &end);
+    return *end ? 0 : rate;
 }
 
 static int steer_through_daemon(Target *target, const Steering *steering, Error *error) {
@@ -183,10 +180,12 @@ static int steer_in_folder(Target *target, const Steering *steering, bool *ret_w
 int command_steer(const Options *options, Error *error) {
     _cleanup_(job_text_done) JobText job = {0};
     _cleanup_(target_done) Target target = {0};
-    Steering steering = {
-        .command = options->command, .force = options->force, .user = getuid(), .via = "--state"};
-    if ((options->rate && parse_rate(options->rate, &steering.rate, error) < 0) ||
-        (options->job && job_text_read(options->job, &job, error) < 0) ||
+    Steering steering = {.command = options->command,
+                         .rate = options->rate ? parse_rate(options->rate) : 0,
+                         .force = options->force,
+                         .user = getuid(),
+                         .via = "--state"};
+    if (steer_check(&steering, error) < 0 || (options->job && job_text_read(options->job, &job, error) < 0) ||
         target_open(options, &target, error) < 0)
         return error->code;
     if (options->job) {

@@ -19,6 +19,7 @@ static const Config defaults = {
     .socket = "/run/reindexd/control.sock",
     .metrics = "127.0.0.1:9877",
     .max_jobs = 2,
+    .max_following = 8,
     .retention_ms = 30 * DAY_MS,
     .plugin_timeout_ms = MINUTE_MS,
 };
@@ -172,6 +173,7 @@ static const Key config_keys[] = {
     {"metrics", read_metrics, .offset = offsetof(Config, metrics)},
     {"plugin_dirs", read_paths, .offset = offsetof(Config, plugin_dirs)},
     {"max_jobs", read_integer, offsetof(Config, max_jobs), .min = 1, .max = 1000},
+    {"max_following", read_integer, offsetof(Config, max_following), .min = 0, .max = 1000},
     {"retention", read_retention, .offset = offsetof(Config, retention_ms)},
     {"plugin_timeout", read_duration, offsetof(Config, plugin_timeout_ms), .min = 1},
     {"stored_scripts_only", read_boolean, .offset = offsetof(Config, stored_scripts_only)},

@@ -10,7 +10,6 @@
 #include "base/text.h"
 
 #define JOB_FILE "job.json"
-#define PRIVATE_FILE "job.private"
 #define STAND_IN_FILE "task.private"
 #define ROOM_FILE "report.room"
 #define ROOM_SIZE (128 * KIB)
@@ -105,12 +104,8 @@ int folder_save(Folder *folder, Error *error) {
 }
 
 int folder_store_job(const char *path, Slice text, const Job *job, Error *error) {
-    int r = store_file(path, PRIVATE_FILE, text, 0600, error);
+    int r = store_file(path, FOLDER_PRIVATE_FILE, text, 0600, error);
     return r < 0 || !job ? r : store_file(path, JOB_FILE, slice_of(job->redacted), 0640, error);
-}
-
-bool folder_has_job(const char *path) {
-    return has_file(path, PRIVATE_FILE) || has_file(path, JOB_FILE);
 }
 
 int folder_store_stand_in(const Folder *folder, Slice text, Error *error) {
@@ -124,8 +119,8 @@ int folder_read_job(const Folder *folder, Buffer *ret_text, Error *error) {
     const char *name = JOB_FILE;
     if (folder_task(folder) != TASK_RUN && has_file(folder->path, STAND_IN_FILE))
         name = STAND_IN_FILE;
-    else if (has_file(folder->path, PRIVATE_FILE))
-        name = PRIVATE_FILE;
+    else if (has_file(folder->path, FOLDER_PRIVATE_FILE))
+        name = FOLDER_PRIVATE_FILE;
     else if (json_is_true(json_at(folder->report, "job", "has_secrets"))) {
         error_format(error, -EINVAL, "the job's credentials were erased when it completed");
         return error_hint(error, "Give the job file again with --job FILE.");
@@ -164,13 +159,13 @@ void folder_tidy(const Folder *folder) {
     if (job_state_is_final(state))
         remove_file(folder->path, STAND_IN_FILE);
     if (job_state_is_completed(state))
-        remove_file(folder->path, PRIVATE_FILE);
+        remove_file(folder->path, FOLDER_PRIVATE_FILE);
 }
 
 static bool is_job_file(const char *name) {
     /* The endings cover SQLite's side files and replacements that a crash cut short. */
-    static const char *const patterns[] = {"state.db*",      "rejects.ndjson*", JOB_FILE "*",
-                                           PRIVATE_FILE "*", STAND_IN_FILE "*", ROOM_FILE};
+    static const char *const patterns[] = {
+        "state.db*", "rejects.ndjson*", JOB_FILE "*", FOLDER_PRIVATE_FILE "*", STAND_IN_FILE "*", ROOM_FILE};
     for (size_t i = 0; i < ELEMENTSOF(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

@@ -6,6 +6,7 @@
 #include "worker/order.h"
 
 #define FOLDER_ID_SIZE 128
+#define FOLDER_PRIVATE_FILE "job.private"
 
 typedef struct Folder {
     char *path;
@@ -31,7 +32,6 @@ int folder_save(Folder *folder, Error *error);
 
 /* Keeps the job's text where only the owner reads it, and job.json unless `job` is NULL. */
 int folder_store_job(const char *path, Slice text, const Job *job, Error *error);
-bool folder_has_job(const char *path);
 
 /* Keeps a job that stands in for the stored one during the next task. An absent text removes it. */
 int folder_store_stand_in(const Folder *folder, Slice text, Error *error);

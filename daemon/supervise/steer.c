@@ -1,5 +1,6 @@
 #include "supervise/steer.h"
 
+#include <math.h>
 #include <pwd.h>
 
 #include "base/log.h"
@@ -22,6 +23,20 @@ json_t *steer_identity(uid_t user, const char *via) {
 int steer_parse_job(Slice text, const char *name, Job **ret_job, Error *error) {
     int r = job_parse(text, name, ret_job, error);
     return r == -ENODATA ? (error->code = -EINVAL) : r;
+}
+
+int steer_check(const Steering *steering, Error *error) {
+    static const char *const commands[] = {"pause",  "resume",  "cancel",  "replay",
+                                           "verify", "cutover", "rollback"};
+    for (size_t i = 0; i < ELEMENTSOF(commands); i++)
+        if (is(steering, commands[i]))
+            return 0;
+    if (!is(steering, "rethrottle"))
+        return error_set(error, -EINVAL, "unknown command \"%s\"", steering->command);
+    if (isfinite(steering->rate) && (steering->rate > 0 || steering->rate == JOB_UNLIMITED))
+        return 0;
+    error_format(error, -EINVAL, "the rate must be a number of documents a second above 0, or \"unlimited\"");
+    return error_hint(error, "To stop a job for a while, use \"reindexctl pause\".");
 }
 
 static void record_action(Folder *folder, const Steering *steering) {

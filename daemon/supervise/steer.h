@@ -20,6 +20,9 @@ json_t *steer_identity(uid_t user, const char *via);
 /* Parses a job's text as it was handed in, where one that breaks off is simply invalid. */
 int steer_parse_job(Slice text, const char *name, Job **ret_job, Error *error);
 
+/* Gives -EINVAL for an unknown command or an impossible rate. The next two rely on it. */
+int steer_check(const Steering *steering, Error *error);
+
 /* For a job that has a supervisor. It changes the page, and the report in memory only. */
 int steer_supervised(Folder *folder, const Steering *steering, Error *error);
 

@@ -49,7 +49,7 @@ static void end_later_task(Folder *folder, Task task, Ending ending, const Error
         report_set_state(report, before);
 }
 
-static void log_ending(const Folder *folder, Task task, Ending ending, const Error *failure) {
+void verdict_log(const Folder *folder, Task task, Ending ending, const Error *failure) {
     const json_t *report = folder->report;
     const char *state = job_state_name(report_state(report));
     json_t *fields = report_log_fields(report_id(report), folder->page);
@@ -81,7 +81,7 @@ void verdict_apply(Folder *folder, Ending ending, const Error *failure) {
 
     /* A resumed job must not switch the aliases on the strength of an old request. */
     folder->page->progress.cutover_requested = false;
-    log_ending(folder, task, ending, failure);
+    verdict_log(folder, task, ending, failure);
 }
 
 int verdict_save(Folder *folder, Error *error) {

@@ -13,6 +13,9 @@ typedef enum Ending {
 /* `failure` says why it failed or was cancelled. The report is changed in memory only. */
 void verdict_apply(Folder *folder, Ending ending, const Error *failure);
 
+/* The part of verdict_apply() that tells the log. */
+void verdict_log(const Folder *folder, Task task, Ending ending, const Error *failure);
+
 /* Saves a report that has its verdict, and then removes what the job no longer needs. */
 int verdict_save(Folder *folder, Error *error);
 
