@@ -274,8 +274,10 @@ static int add_step(Reader *reader, const char *name, Slice raw, void *context) 
         return error_hint(reader->error, "\"reindexctl plugins\" lists the names.");
     }
     JobStep *step = &job->steps[job->step_count++];
-    *step = (JobStep){.name = name, .line = reader_line(reader, raw)};
-    return read_raw(reader, NULL, raw, &step->parameters);
+    /* What is no object is the plugin's shorthand, which the host checks. */
+    *step =
+        (JobStep){.name = name, .parameters = reader_compact(reader, raw), .line = reader_line(reader, raw)};
+    return 0;
 }
 
 static int read_transform(Reader *reader, Slice raw, void *job) {
