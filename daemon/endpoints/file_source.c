@@ -17,7 +17,7 @@
 #define STATE_KEY "file_source"
 
 /* Rejected lines past this many count into the sum, so mending them means starting afresh. */
-#define MOST_MENDABLE 1000
+#define MOST_MENDABLE 10000
 
 typedef struct Claim {
     FilePlace end;

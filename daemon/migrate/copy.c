@@ -165,9 +165,17 @@ static int replay_list(Migration *migration, RejectList *list, Sink *sink, Error
     return r;
 }
 
+/* A file's rejects are known by their lines. Opening it at its cursor shows whether those have moved. */
+static int check_source_file(Migration *migration, Error *error) {
+    _cleanup_(source_closep) Source *source = NULL;
+    return migration_open_source(migration, migration->state, &source, error);
+}
+
 int copy_rejects(Migration *migration, Error *error) {
     _cleanup_(sink_closep) Sink *sink = NULL;
-    int r = migration_open_sink(migration, &sink, error);
+    int r = migration->job->source.file ? check_source_file(migration, error) : 0;
+    if (r >= 0)
+        r = migration_open_sink(migration, &sink, error);
     int64_t last = rejects_last(migration->state);
     _cleanup_(reject_list_done) RejectList list = {0};
     while (r >= 0) {

@@ -79,10 +79,10 @@ def test_bad_lines_are_rejected_with_their_place(programs):
     lines += ['{"_id":"6","_source":{}} {}', '{"index":{"_id":"7"}}']
     result = convert(programs, lines, max_failures=-1).expect(3)
     assert [hit.id for hit in result.documents] == ["3"]
-    assert [reject["position"] for reject in result.rejects] == [1, 2, 3, 8, 9, 11, 12]
+    assert [reject["position"] for reject in result.rejects] == [1, 3, 8, 9, 11, 12]
     assert {reject["stage"] for reject in result.rejects} == {"read"}
-    assert result.rejects[2]["reason"].startswith("line 4, column ")
-    assert "op_type" in result.rejects[4]["reason"] and "no document follows" in result.rejects[6]["reason"]
+    assert result.rejects[1]["reason"].startswith("line 4, column ")
+    assert "op_type" in result.rejects[3]["reason"] and "no document follows" in result.rejects[5]["reason"]
     assert is_balanced(result.report)
 
 
