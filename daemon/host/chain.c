@@ -1,6 +1,7 @@
 #include "host/chain.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 #include "document/emit.h"
@@ -39,6 +40,11 @@ static void add_traits(ChainTraits *traits, uint32_t step) {
     traits->conceals |= (step & RX_CONCEALS) != 0;
 }
 
+static void note_preparing(Progress *progress, const char *name) {
+    if (progress)
+        (void)snprintf(progress->preparing, sizeof progress->preparing, "%s", name);
+}
+
 static int prepare_steps(Chain *chain, Preparation *preparation, Error *error) {
     const Job *job = preparation->options->job;
     chain->steps = xcalloc(job->step_count + 1, sizeof *chain->steps);
@@ -47,7 +53,10 @@ static int prepare_steps(Chain *chain, Preparation *preparation, Error *error) {
         Step *step = &chain->steps[chain->traits.steps++];
         context_init(&step->context, true);
         step->context.versioned = chain->context.versioned;
-        if (step_prepare(step, wanted, preparation, error) < 0) {
+        note_preparing(preparation->options->progress, wanted->name);
+        int r = step_prepare(step, wanted, preparation, error);
+        note_preparing(preparation->options->progress, "");
+        if (r < 0) {
             if (wanted->is_script)
                 return error_prefix(error, "%s, line %u: script", job->subject, wanted->line);
             return error_prefix(error, "%s, line %u: transform \"%s\"", job->subject, wanted->line,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "document/batch.h"
+#include "job/progress.h"
 
 typedef struct Config Config;
 typedef struct Job Job;
@@ -28,6 +29,9 @@ typedef struct ChainOptions {
     /* For a file: calls `visit` with each document until it returns nonzero. NULL for a cluster. */
     int (*each_document)(void *context, int (*visit)(void *argument, const Hit *hit), void *argument,
                          Error *error);
+
+    /* Where to note the plugin that is being prepared, so that a crash can be put down to it; or NULL. */
+    Progress *progress;
 } ChainOptions;
 
 typedef struct ChainTraits {

@@ -63,6 +63,7 @@ typedef enum Obstacle {
 } Obstacle;
 
 #define MAX_LANES 32
+#define PREPARING_SIZE 64
 
 /* What a lane is transforming, so that the next worker knows whom to suspect of a crash. */
 typedef struct LaneWatch {
@@ -93,6 +94,7 @@ typedef struct Progress {
     _Atomic int64_t last_progress_ms;     /* epoch */
     _Atomic int64_t advances; /* grows with each checkpoint that gained ground and each new suspect */
     LaneWatch lanes[MAX_LANES];
+    char preparing[PREPARING_SIZE]; /* the plugin that is being loaded or prepared, or empty */
 
     /* Written by whoever steers. */
     _Atomic int demand;  /* a Demand */

@@ -149,6 +149,7 @@ int migration_connect(Migration *migration, Error *error) {
         .source_versions = versions,
         .stored_script = job->source.file && job->dest.file ? NULL : fetch_stored_script,
         .context = migration,
+        .progress = migration->progress,
         .each_document = job->source.file ? each_document : NULL,
     };
     return chain_open(&options, &migration->chain, error);

@@ -123,8 +123,11 @@ static bool has_demand(const Supervisor *supervisor) {
     return supervisor->folder->page->progress.demand != DEMAND_NONE;
 }
 
-static void handle_crash(Supervisor *supervisor, const Error *crash) {
+static void handle_crash(Supervisor *supervisor, Error *crash) {
     Page *page = supervisor->folder->page;
+    if (page->progress.preparing[0])
+        error_prefix(crash, "preparing plugin \"%.*s\"", PREPARING_SIZE, page->progress.preparing);
+    page->progress.preparing[0] = '\0';
     supervisor->fruitless = page->progress.advances > supervisor->advances ? 0 : supervisor->fruitless + 1;
     if (supervisor->fruitless >= FRUITLESS_LIMIT) {
         error_format(&supervisor->failure, -EIO, "gave up after %d workers in a row made no progress: %s",

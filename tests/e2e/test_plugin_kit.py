@@ -160,6 +160,18 @@ def test_a_plugin_cannot_shadow_a_built_in_one(programs, plugins):
     assert_refused(programs, "price_split", "exists twice")
 
 
+@pytest.mark.crashes
+def test_a_crash_at_load_is_put_down_to_the_plugin(programs, plugins):
+    crash = "__attribute__((constructor)) static void crash(void) { __builtin_trap(); }"
+    build(plugins / "mine.so", descriptor() + crash)
+    files = {
+        "source": {"file": str(write_hits(programs.new_path("in"), [{}]))},
+        "dest": {"file": "out.ndjson"},
+    }
+    process = programs.start(files | {"transforms": [{"mine": {}}]})
+    wait_until(lambda: 'preparing plugin "mine"' in process.stderr, "the crash to be reported")
+
+
 def test_the_list_shows_parameters_and_why_a_plugin_is_refused(programs, plugins):
     build(plugins / "word_count.so", (EXAMPLE / "word_count.c").read_text())
     build(plugins / "future.so", abi(2, 0))
