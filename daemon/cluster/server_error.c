@@ -25,7 +25,6 @@ static Slice scan_text(Scanner *scanner) {
 }
 
 /* "all shards failed" says nothing: what the user needs is in `caused_by` or `root_cause`. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_CAUSES
 static void scan_level(Scanner *scanner, int depth, ServerError *ret_error, Slice *deepest) {
     *ret_error = (ServerError){0};
     if (scan_peek(scanner) != '{' || depth == MAX_CAUSES) {

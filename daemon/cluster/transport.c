@@ -75,7 +75,6 @@ static void return_handle(Transport *transport, CURL *curl) {
 
 /* When a kept connection dies without a reply, libcurl sends the request again unasked. That would skip a
  * page of a scroll and hide a repeated write, so the second sending is refused. */
-// NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
 static int on_sending(void *context, char *server, char *client, int server_port, int client_port) {
     (void)server, (void)client, (void)server_port, (void)client_port;
     Transfer *transfer = context;

@@ -310,7 +310,6 @@ static int deliver_together(Delivery *delivery, BulkItem *items, size_t count, E
     }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the count
 static int deliver(Delivery *delivery, BulkItem *items, size_t count, Error *error) {
     int r = deliver_together(delivery, items, count, error);
     if (r <= 0)
