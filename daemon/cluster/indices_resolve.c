@@ -1,36 +1,21 @@
 /* Asks a cluster which indices and shards an expression means, and what they are like. */
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "document/emit.h"
 #include "document/scan.h"
 
-/* Servers limit the request line to 4 kB. */
-#define NAMES_PER_REQUEST_SIZE (3 * KIB)
-
-/* GETs /NAMES/`endpoint` for every index, a few at a time, and gathers the replies in one object. */
-static int fetch_each(Cluster *cluster, const IndexList *list, const char *endpoint, json_t **ret_all,
+static int fetch_each(Cluster *cluster, const IndexList *list, const char *suffix, json_t **ret_all,
                       Error *error) {
-    json_auto_t *all = json_object();
-    _cleanup_(buffer_done) Buffer names = {0};
-    for (size_t next = 0; next < list->count;) {
-        for (names.size = 0; next < list->count && names.size < NAMES_PER_REQUEST_SIZE; next++) {
-            if (names.size > 0)
-                buffer_append_char(&names, ',');
-            buffer_append_url_encoded(&names, slice_of(list->items[next].name));
-        }
-        json_auto_t *reply = NULL;
-        int r = cluster_json(cluster, "GET", NULL, &reply, error, "/%s/%s", buffer_string(&names), endpoint);
-        if (r < 0)
-            return r;
-        json_object_update(all, reply);
-    }
-    *ret_all = TAKE_PTR(all);
-    return 0;
+    json_auto_t *names = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(names, json_string(list->items[i].name));
+    return admin_request(cluster, "GET", names, suffix, NULL, ret_all, error);
 }
 
 int indices_fetch_mappings(Cluster *cluster, const IndexList *list, json_t **ret_mappings, Error *error) {
     json_auto_t *replies = NULL;
-    int r = fetch_each(cluster, list, "_mapping", &replies, error);
+    int r = fetch_each(cluster, list, "/_mapping", &replies, error);
     if (r < 0)
         return r;
     *ret_mappings = json_object();
@@ -43,7 +28,7 @@ int indices_fetch_mappings(Cluster *cluster, const IndexList *list, json_t **ret
 
 static int add_settings(Cluster *cluster, IndexList *list, Error *error) {
     json_auto_t *replies = NULL;
-    int r = fetch_each(cluster, list, "_settings?flat_settings=true", &replies, error);
+    int r = fetch_each(cluster, list, "/_settings?flat_settings=true", &replies, error);
     if (r < 0)
         return r == -EPERM ? 0 : r;
     for (size_t i = 0; i < list->count; i++) {
@@ -204,7 +189,7 @@ static int may_be_filtered(Cluster *cluster, const IndexList *list, const char *
     if (list->count == 1 && strcmp(list->items[0].name, expression) == 0)
         return 0;
     json_auto_t *replies = NULL;
-    int r = fetch_each(cluster, list, "_aliases", &replies, error);
+    int r = fetch_each(cluster, list, "/_alias", &replies, error);
     if (r < 0)
         return r;
     const char *index;

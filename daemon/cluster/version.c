@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/compare.h"
+
 #define V(major, minor) ((major)*1000 + (minor))
 
 /* The releases of one product that have a feature: from the first up to, but without, the second. */
@@ -133,26 +135,22 @@ static bool make_version(Product product, const char *number, Version *ret_versi
     return true;
 }
 
-static bool text_is(const json_t *value, const char *text) {
-    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
-}
-
 int version_from_banner(const json_t *banner, Version *ret_version, Error *error) {
     const json_t *version = json_object_get(banner, "version");
-    const json_t *flavor = json_object_get(version, "build_flavor");
-    const char *number = json_string_value(json_object_get(version, "number"));
-    const char *tagline = json_string_value(json_object_get(banner, "tagline"));
+    const char *flavor = json_text_at(version, "build_flavor");
+    const char *number = json_text_at(version, "number");
+    const char *tagline = json_text_at(banner, "tagline");
 
     Product product = PRODUCT_ELASTICSEARCH;
-    if (text_is(json_object_get(version, "distribution"), "opensearch")) {
+    if (text_equal(json_text_at(version, "distribution"), "opensearch")) {
         product = PRODUCT_OPENSEARCH;
     } else if (tagline && strstr(tagline, "OpenSearch")) {
         /* It poses as Elasticsearch 7.10 for old clients. Every release can do what the first could. */
         product = PRODUCT_OPENSEARCH;
         number = "1";
-    } else if (text_is(flavor, "serverless")) {
+    } else if (text_equal(flavor, "serverless")) {
         product = PRODUCT_ELASTIC_SERVERLESS;
-    } else if (text_is(flavor, "oss")) {
+    } else if (text_equal(flavor, "oss")) {
         product = PRODUCT_ELASTICSEARCH_OSS;
     }
     if (!make_version(product, number, ret_version))

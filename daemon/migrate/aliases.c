@@ -3,9 +3,9 @@
 
 #include "base/compare.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "job/job.h"
-#include "migrate/admin.h"
 #include "migrate/targets.h"
 
 #define WRITE_INDEX "is_write_index"

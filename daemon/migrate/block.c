@@ -3,7 +3,7 @@
 
 #include "base/compare.h"
 #include "base/stop.h"
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 #include "migrate/survey.h"
 
 #define BLOCK "index.blocks.write"

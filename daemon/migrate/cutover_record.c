@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/stop.h"
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 #include "migrate/aliases.h"
 #include "migrate/block.h"
 #include "migrate/targets.h"

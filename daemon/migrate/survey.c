@@ -3,7 +3,7 @@
 
 #include "base/compare.h"
 #include "base/memory.h"
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 #include "migrate/settings.h"
 
 void survey_done(Survey *survey) {

@@ -1,8 +1,8 @@
 /* The table of a job's targets, and what is done to all of them at once. */
 #include "base/lock.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "job/job.h"
-#include "migrate/admin.h"
 #include "migrate/fit.h"
 #include "migrate/targets_table.h"
 #include "migrate/tuning.h"

@@ -1,8 +1,8 @@
 /* Takes targets from a name to a place that may be written to. Each step handles all of them together, so
  * that hundreds cost few more requests than their creation does. */
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "job/job.h"
-#include "migrate/admin.h"
 #include "migrate/mapping.h"
 #include "migrate/targets_table.h"
 #include "migrate/tuning.h"

@@ -2,7 +2,7 @@
 #include "migrate/templates.h"
 
 #include "base/match.h"
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 #include "migrate/mapping.h"
 #include "migrate/settings.h"
 

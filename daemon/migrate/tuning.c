@@ -4,7 +4,7 @@
 #include "base/compare.h"
 #include "base/memory.h"
 #include "base/stop.h"
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 
 #define TUNING_PREFIX "tuning/"
 #define REPLICAS "index.number_of_replicas"

@@ -187,7 +187,9 @@ class StandIn(FaultProxy):
         body = {key: value for key, value in asked.items() if key != "fields"}
         body["query"] = self.stored_query(body.get("query", {"match_all": {}}))
         if isinstance(body.get("_source"), dict):
-            body["_source"] = {k: v for k, v in body["_source"].items() if k != "exclude_vectors"} or True
+            body["_source"] = {k: v for k, v in body["_source"].items() if k != "exclude_vectors"}
+            if body["_source"] in ({}, {"excludes": ["_inference_fields"]}):
+                del body["_source"]  # any filter makes OpenSearch rewrite the source
         if self.release < (7, 0) and request.segments[-1] == "_search":
             body.setdefault("track_total_hits", True)
         path = request.path

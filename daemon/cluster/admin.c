@@ -1,5 +1,5 @@
 /* Splitting long lists of indices over several requests. */
-#include "migrate/admin.h"
+#include "cluster/admin.h"
 
 #include "base/memory.h"
 
