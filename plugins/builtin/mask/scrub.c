@@ -163,6 +163,6 @@ void scrub_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
     if (phone.data || card.data)
         mask->detectors[mask->detector_count++] =
             (Detector){rx_regex(ctx, RX_TEXT(NUMBERS), 0), .phone_label = phone, .card_label = card};
-    if (mask->detector_count == 0)
+    if (mask->detector_count == 0 && rx_count(ctx, wanted) == 0)
         rx_fail(ctx, "with an empty \"detect\" and no \"pattern\", nothing would be hidden");
 }
