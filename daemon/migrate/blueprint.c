@@ -73,9 +73,7 @@ static void overlay_types(const Migration *migration, json_t *mapping, const cha
             mapping_overlay(mapping, over);
 }
 
-static bool is_read(const Job *job, const char *type, const json_t *wanted) {
-    if (json_is_string(wanted))
-        return text_equal(type, json_string_value(wanted));
+bool origins_read_type(const Job *job, const char *type) {
     for (size_t i = 0; i < job->source.types.count; i++)
         if (text_equal(type, job->source.types.items[i]))
             return true;
@@ -98,7 +96,8 @@ static int add_source(Migration *migration, const char *index, const json_t *wan
     const char *type;
     json_t *original;
     json_object_foreach (types, type, original) {
-        if (!is_read(migration->job, type, wanted))
+        if (json_is_string(wanted) ? !text_equal(type, json_string_value(wanted))
+                                   : !origins_read_type(migration->job, type))
             continue;
         json_auto_t *mapping = json_deep_copy(original);
         mapping_convert(mapping, settings, cluster_version(migration->source_cluster), to);

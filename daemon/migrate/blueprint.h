@@ -15,6 +15,7 @@ typedef struct Blueprint {
 /* Origins name the documents that a target is for: {SOURCE_INDEX: TYPE, or null for every type}. */
 json_t *origins_all(const Migration *migration);
 json_t *origins_of_hit(const Migration *migration, const Hit *hit);
+bool origins_read_type(const Job *job, const char *type);
 
 /* Fails with -EINVAL where the mappings would have to be guessed or the sources disagree. The blueprint is
  * to be released either way. */

@@ -216,6 +216,8 @@ static int run_samples(Sampling *sampling, Error *error) {
                      error);
 
     json_object_set_new(sampling->plan, "sampled", json_integer(sampling->sampled));
+    if (r >= 0 && few.left > 0 && !migration->sources)
+        json_object_set_new(sampling->plan, "documents", json_integer(sampling->sampled));
     for (size_t i = 0; i < steps; i++)
         json_array_append_new(json_ensure_array(sampling->plan, "transforms"),
                               json_pack("{s:s,s:I,s:I,s:I}", "name", chain_step_name(migration->chain, i),
