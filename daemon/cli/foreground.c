@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/bar.h"
+#include "supervise/child.h"
 #include "supervise/supervisor.h"
 #include "supervise/verdict.h"
 
@@ -149,8 +150,11 @@ static int obey_demand(Session *session) {
 }
 
 static int on_signal(sd_event_source *source, const struct signalfd_siginfo *signal, void *context) {
-    (void)source, (void)signal;
+    (void)source;
     Session *session = context;
+    struct sigaction hangup;
+    if (signal->ssi_signo == SIGHUP && sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        return 0; /* under nohup; a blocked signal arrives even when it is ignored */
     if (session->interrupted && session->supervisor)
         supervisor_suspend(session->supervisor); /* the second time, do not wait for an undo */
     session->interrupted = true;
@@ -194,4 +198,15 @@ int foreground_supervise(Folder *folder, const Config *config, Error *error) {
                           folder->path);
     }
     return r;
+}
+
+int foreground_ask(const Options *options, Task task, const JobText *job, json_t **ret_result, Error *error) {
+    _cleanup_(config_freep) Config *config = NULL;
+    int r = options_load_config(options, NULL, &config, error);
+    if (r < 0)
+        return r;
+    _cleanup_(buffer_done) Buffer exported = {0};
+    config_export(config, &exported);
+    Order order = {.task = task, .id = options->command, .folder = "", .job_name = job->name};
+    return child_run(order, buffer_slice(&exported), buffer_slice(&job->text), ret_result, error);
 }

@@ -16,3 +16,6 @@ int foreground_recall(const Folder *folder, const Options *options, Config **ret
 
 /* Sees a queued task through, and saves the verdict. A pause is waited out, unless it was there before. */
 int foreground_supervise(Folder *folder, const Config *config, Error *error);
+
+/* Has a worker do a task that needs no folder. The result may itself hold an error. */
+int foreground_ask(const Options *options, Task task, const JobText *job, json_t **ret_result, Error *error);

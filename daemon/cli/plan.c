@@ -1,24 +1,11 @@
-/* `reindexctl plan` and `reindexctl plugins`, which ask a worker and change nothing. */
+/* `reindexctl plan`: shows what a worker found out about a job. */
 #include "cli/commands.h"
 #include "cli/diff.h"
+#include "cli/foreground.h"
 #include "cli/show.h"
 #include "cli/terminal.h"
-#include "job/report.h"
-#include "supervise/child.h"
 
 #define NAMES_SHOWN 10
-
-static int ask_worker(const Options *options, Task task, const JobText *job, json_t **ret_result,
-                      Error *error) {
-    _cleanup_(config_freep) Config *config = NULL;
-    int r = options_load_config(options, NULL, &config, error);
-    if (r < 0)
-        return r;
-    _cleanup_(buffer_done) Buffer exported = {0};
-    config_export(config, &exported);
-    Order order = {.task = task, .id = options->command, .folder = "", .job_name = job->name};
-    return child_run(order, buffer_slice(&exported), buffer_slice(&job->text), ret_result, error);
-}
 
 static void add_side(Table *table, const char *label, const json_t *side) {
     if (!side)
@@ -171,7 +158,7 @@ int command_plan(const Options *options, Error *error) {
     _cleanup_(job_text_done) JobText job = {0};
     json_auto_t *result = NULL;
     int r = job_text_read(options->subject, &job, error);
-    if (r < 0 || (r = ask_worker(options, TASK_PLAN, &job, &result, error)) < 0)
+    if (r < 0 || (r = foreground_ask(options, TASK_PLAN, &job, &result, error)) < 0)
         return r;
 
     json_auto_t *plan = json_at(result, "details") ? json_incref(json_at(result, "details")) : json_object();
@@ -187,54 +174,4 @@ int command_plan(const Options *options, Error *error) {
     else if (!options->json)
         terminal_print(STYLE_GREEN, "\nThe checks passed. Nothing was changed.\n");
     return (int)code;
-}
-
-static void show_plugin(const json_t *plugin) {
-    terminal_print(STYLE_BOLD, "%s", text_at(plugin, "name"));
-    if (json_at(plugin, "error")) {
-        terminal_print(STYLE_RED, " is refused: %s\n", text_at(plugin, "error"));
-        return;
-    }
-    terminal_print(STYLE_PLAIN, " %s - %s\n", text_at(plugin, "version"), text_at(plugin, "summary"));
-    terminal_print(STYLE_DIM, "  %s\n", text_at(plugin, "file"));
-
-    _cleanup_(table_done) Table table = {.alignment = "llll", .indent = 2};
-    size_t i;
-    json_t *parameter;
-    json_array_foreach (json_at(plugin, "parameters"), i, parameter) {
-        table_add(&table, STYLE_PLAIN, "%s", text_at(parameter, "name"));
-        table_add(&table, STYLE_DIM, "%s", text_at(parameter, "type"));
-        table_add(&table, STYLE_PLAIN, "%s",
-                  json_is_true(json_at(parameter, "required")) ? "required" : text_at(parameter, "default"));
-        table_add(&table, STYLE_PLAIN, "%s", text_at(parameter, "help"));
-    }
-    table_print(&table);
-}
-
-int command_plugins(const Options *options, Error *error) {
-    json_auto_t *result = NULL;
-    int r = ask_worker(options, TASK_PLUGINS, &(JobText){.name = ""}, &result, error);
-    if (r < 0 || (r = report_get_error(result, error)) < 0)
-        return r;
-
-    json_auto_t *chosen = json_array();
-    size_t i;
-    json_t *plugin;
-    json_array_foreach (json_at(result, "details"), i, plugin)
-        if (!options->subject || strcmp(options->subject, text_at(plugin, "name")) == 0)
-            json_array_append(chosen, plugin);
-    if (options->subject && json_array_size(chosen) == 0) {
-        error_format(error, -EINVAL, "there is no plugin \"%s\"", options->subject);
-        return error_hint(error, "\"reindexctl plugins\" lists them all.");
-    }
-
-    if (options->json)
-        terminal_print_json(chosen);
-    else
-        json_array_foreach (chosen, i, plugin) {
-            if (i > 0)
-                putchar('\n');
-            show_plugin(plugin);
-        }
-    return EXIT_COMPLETED;
 }

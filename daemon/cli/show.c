@@ -134,19 +134,16 @@ static void add_transforms(Table *table, const json_t *report, Buffer *text) {
     }
 }
 
-static void add_verification(Table *table, json_t *verify, Buffer *text) {
-    const char *key;
-    json_t *value;
-    json_object_foreach (verify, key, value) {
-        const char *before = text->size > 0 ? ", " : "";
-        if (json_is_string(value))
-            buffer_printf(text, "%s%s", before, json_string_value(value));
-        else if (json_is_boolean(value))
-            buffer_printf(text, "%s%s%s", before, json_is_true(value) ? "" : "not ", key);
-        else if (json_integer_value(value) > 0)
-            buffer_printf(text, "%s%s %s", before, human_count(json_integer_value(value)), key);
-    }
-    add_built_row(table, "Verify", STYLE_PLAIN, text);
+static void add_verification(Table *table, const json_t *verify, Buffer *text) {
+    static const char *const findings[] = {"missing", "extra", "different"};
+    if (!json_is_object(verify))
+        return;
+    bool passed = json_is_true(json_at(verify, "ok"));
+    buffer_printf(text, "%s (%s)", passed ? "passed" : "failed", text_at(verify, "mode"));
+    for (size_t i = 0; i < ELEMENTSOF(findings); i++)
+        if (count_at(verify, findings[i]) > 0)
+            buffer_printf(text, ", %s %s", human_count(count_at(verify, findings[i])), findings[i]);
+    add_built_row(table, "Verify", passed ? STYLE_PLAIN : STYLE_RED, text);
 }
 
 static void add_cutover(Table *table, const json_t *cutover, Buffer *text) {

@@ -1,5 +1,12 @@
 #include "job/progress.h"
 
+#include "base/log.h"
+
+void progress_enter(Progress *progress, Phase phase) {
+    if (atomic_exchange(&progress->phase, phase) != (int)phase && phase != PHASE_DONE)
+        log_event(LOG_INFO, EVENT_JOB_PHASE, NULL, "entered the %s phase", progress_phase_name((int)phase));
+}
+
 const char *progress_phase_name(int phase) {
     static const char *const names[] = {
         [PHASE_PLAN] = "plan",       [PHASE_PREPARE] = "prepare", [PHASE_COPY] = "copy",

@@ -102,6 +102,9 @@ typedef struct Progress {
     _Atomic bool cutover_requested;
 } Progress;
 
+/* Sets the phase, and tells the log if it is a new one. */
+void progress_enter(Progress *progress, Phase phase);
+
 /* As reports and metrics spell them. Any other number, as a damaged page may hold, gives "unknown". */
 const char *progress_phase_name(int phase);
 const char *progress_stage_name(int stage);

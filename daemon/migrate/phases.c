@@ -14,7 +14,7 @@
 #define FINGERPRINT_KEY "fingerprint"
 
 static void enter(Migration *migration, Phase phase) {
-    migration->progress->phase = phase;
+    progress_enter(migration->progress, phase);
 }
 
 static bool follows(const Job *job) {

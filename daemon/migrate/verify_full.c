@@ -157,7 +157,7 @@ int migration_verify(Migration *migration, Error *error) {
         error_format(error, -EINVAL, "the job has not finished its copy, so there is nothing to verify");
         return error_hint(error, "Resume it first.");
     }
-    migration->progress->phase = PHASE_VERIFY;
+    progress_enter(migration->progress, PHASE_VERIFY);
     int r = migration_connect(migration, error);
     if (r < 0 || (r = copy_open_books(migration, error)) < 0 ||
         (migration->targets && (r = targets_refresh(migration->targets, error)) < 0))

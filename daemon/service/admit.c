@@ -79,15 +79,30 @@ static int admit_file(const char *path, const char *file, const char *via, const
                   error);
 }
 
+static bool exists(const char *path) {
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
 int admit_folder(const char *path, const Config *config, Folder **ret_folder, Error *error) {
     _cleanup_free_ char *dropped = xasprintf("%s/" ADMIT_DROPPED_FILE, path);
     _cleanup_free_ char *stored = xasprintf("%s/" FOLDER_PRIVATE_FILE, path);
+    _cleanup_free_ char *redacted = xasprintf("%s/" FOLDER_JOB_FILE, path);
     int r = folder_open(path, NULL, ret_folder, error);
-    if (r == -ENOENT && lstat(dropped, &(struct stat){0}) == 0)
+    bool no_report = r == -ENOENT || r == -EBADMSG;
+    if (no_report && exists(dropped))
         r = admit_file(path, dropped, "spool", config, ret_folder, error);
-    else if ((r == -ENOENT || r == -EBADMSG) && access(stored, F_OK) == 0)
-        r = admit_file(path, stored, "recovery", config, ret_folder, error);
-    if (r == 0 && access(stored, F_OK) == 0)
+    else if (no_report && (exists(stored) || exists(redacted)))
+        r = admit_file(path, exists(stored) ? stored : redacted, "recovery", config, ret_folder, error);
+    if (r == 0 && exists(stored))
         (void)unlink(dropped);
     return r;
+}
+
+int admit_discard(const char *path, Error *error) {
+    _cleanup_free_ char *page = xasprintf("%s/" PAGE_FILE, path);
+    (void)folder_clear(path, error);
+    (void)unlink(page);
+    if (rmdir(path) < 0 && errno != ENOENT)
+        return error_from_errno(error, "\"%s\" holds no job and could not be removed: %m", path);
+    return 0;
 }

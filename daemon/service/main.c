@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
@@ -114,6 +115,11 @@ static void announce_status(Service *service) {
 }
 
 static int start(Service *service, Error *error) {
+    /* Each running job takes a few descriptors, and max_jobs may be large. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
     const Config *config = service->config;
     if (supervisor_loop_new(on_signal, service, &service->loop, error) < 0 ||
         spool_open(config->spool, &service->spool, error) < 0 ||

@@ -8,8 +8,9 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "state/rejects.h"
+#include "state/state.h"
 
-#define JOB_FILE "job.json"
 #define STAND_IN_FILE "task.private"
 #define ROOM_FILE "report.room"
 #define ROOM_SIZE (128 * KIB)
@@ -105,7 +106,7 @@ int folder_save(Folder *folder, Error *error) {
 
 int folder_store_job(const char *path, Slice text, const Job *job, Error *error) {
     int r = store_file(path, FOLDER_PRIVATE_FILE, text, 0600, error);
-    return r < 0 || !job ? r : store_file(path, JOB_FILE, slice_of(job->redacted), 0640, error);
+    return r < 0 || !job ? r : store_file(path, FOLDER_JOB_FILE, slice_of(job->redacted), 0640, error);
 }
 
 int folder_store_stand_in(const Folder *folder, Slice text, Error *error) {
@@ -116,7 +117,7 @@ int folder_store_stand_in(const Folder *folder, Slice text, Error *error) {
 }
 
 int folder_read_job(const Folder *folder, Buffer *ret_text, Error *error) {
-    const char *name = JOB_FILE;
+    const char *name = FOLDER_JOB_FILE;
     if (folder_task(folder) != TASK_RUN && has_file(folder->path, STAND_IN_FILE))
         name = STAND_IN_FILE;
     else if (has_file(folder->path, FOLDER_PRIVATE_FILE))
@@ -164,8 +165,8 @@ void folder_tidy(const Folder *folder) {
 
 static bool is_job_file(const char *name) {
     /* The endings cover SQLite's side files and replacements that a crash cut short. */
-    static const char *const patterns[] = {
-        "state.db*", "rejects.ndjson*", JOB_FILE "*", FOLDER_PRIVATE_FILE "*", STAND_IN_FILE "*", ROOM_FILE};
+    static const char *const patterns[] = {STATE_FILE "*",          REJECTS_FILE "*",  FOLDER_JOB_FILE "*",
+                                           FOLDER_PRIVATE_FILE "*", STAND_IN_FILE "*", ROOM_FILE};
     for (size_t i = 0; i < ELEMENTSOF(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

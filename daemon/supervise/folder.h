@@ -6,6 +6,7 @@
 #include "worker/order.h"
 
 #define FOLDER_ID_SIZE 128
+#define FOLDER_JOB_FILE "job.json"
 #define FOLDER_PRIVATE_FILE "job.private"
 
 typedef struct Folder {

@@ -64,6 +64,13 @@ static void conclude_undo(Supervisor *supervisor, const Error *failure) {
 
 static int on_child_exit(sd_event_source *source, const siginfo_t *ending, void *context);
 
+/* The page must not go on showing the last worker's phase. */
+static Phase first_phase(Task task) {
+    if (task == TASK_RUN)
+        return PHASE_PLAN;
+    return task == TASK_REPLAY ? PHASE_COPY : task == TASK_VERIFY ? PHASE_VERIFY : PHASE_CUTOVER;
+}
+
 static int spawn(Supervisor *supervisor, Task task, Error *error) {
     Folder *folder = supervisor->folder;
     _cleanup_(buffer_done) Buffer job = {0};
@@ -76,9 +83,11 @@ static int spawn(Supervisor *supervisor, Task task, Error *error) {
         .task = task,
         .id = report_id(folder->report),
         .folder = folder->path,
-        .job_name = name ? name : "job.json",
+        .job_name = name ? name : FOLDER_JOB_FILE,
         .force = json_is_true(json_at(folder->report, "task", "force")),
     };
+    if (task != TASK_UNDO)
+        folder->page->progress.phase = first_phase(task);
     supervisor->advances = folder->page->progress.advances;
     supervisor->asked_to_stop = false;
     r = child_spawn(order, buffer_slice(&supervisor->config), buffer_slice(&job), &supervisor->child, error);

@@ -13,6 +13,7 @@ static ExitCode completed_code(const Page *page) {
 }
 
 static void complete(Folder *folder) {
+    folder->page->progress.phase = PHASE_DONE;
     report_set_state(folder->report, completed_state(folder->page));
     report_set_outcome(folder->report, completed_code(folder->page), NULL);
 }
@@ -71,7 +72,6 @@ void verdict_log(const Folder *folder, Task task, Ending ending, const Error *fa
 
 void verdict_apply(Folder *folder, Ending ending, const Error *failure) {
     Task task = folder_task(folder);
-    report_count(folder->report, folder->page);
     if (ending == ENDING_PAUSED)
         report_set_state(folder->report, JOB_PAUSED);
     else if (task == TASK_RUN)
@@ -81,6 +81,7 @@ void verdict_apply(Folder *folder, Ending ending, const Error *failure) {
 
     /* A resumed job must not switch the aliases on the strength of an old request. */
     folder->page->progress.cutover_requested = false;
+    report_count(folder->report, folder->page);
     verdict_log(folder, task, ending, failure);
 }
 

@@ -44,6 +44,7 @@ static void confine_process(void) {
     if (!getenv("REINDEXD_CORE_DUMPS"))
         (void)prctl(PR_SET_DUMPABLE, 0);
 
+    (void)signal(SIGHUP, SIG_IGN); /* what that means is for the supervisor to say */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 }

@@ -92,8 +92,6 @@ static void tick(Monitor *monitor, Page *page, int64_t now) {
         monitor->phase = phase;
         monitor->sampled = 0;
         monitor->logged_ms = now;
-        if (phase != PHASE_DONE)
-            log_event(LOG_INFO, EVENT_JOB_PHASE, NULL, "in the %s phase", progress_phase_name(phase));
     } else if (now - monitor->logged_ms >= LOG_INTERVAL_MS) {
         monitor->logged_ms = now;
         log_event(LOG_INFO, EVENT_JOB_PROGRESS, NULL,
@@ -131,7 +129,6 @@ int monitor_start(const Order *order, Stop *stop, Monitor **ret_monitor, Error *
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     int64_t now = clock_monotonic_ms();
