@@ -122,6 +122,10 @@ static int check_first_line(const Splitter *splitter, Slice text, Error *error) 
         return error_hint(error, "Convert it with: iconv -f UTF-16 -t UTF-8");
     }
     text = text_trimmed(text);
+    if (memmem(text.data, text.size, "}\r{", strlen("}\r{"))) {
+        error_format(error, -EINVAL, "\"%s\" ends its lines with a carriage return alone", path);
+        return error_hint(error, "Convert it with: tr '\\r' '\\n'");
+    }
     if (slice_equal(text, SLICE("{"))) {
         error_format(error, -EINVAL, "\"%s\" has documents that span several lines", path);
         return error_hint(error, "Put each on one line, for example with: jq -c .");

@@ -332,8 +332,14 @@ int read_integer(Reader *reader, const Key *key, Slice raw, void *field) {
     if (reader_scalar(reader, raw, &text) < 0)
         return -EINVAL;
 
+    /* Some programs write every number as 3.0. */
+    Slice digits = slice_of(text);
+    const char *point = strchr(text, '.');
+    if (raw.data[0] != '"' && point && point[1 + strspn(point + 1, "0")] == '\0')
+        digits.size = (size_t)(point - text);
+
     int64_t integer;
-    if (scan_parse_integer(slice_of(text), &integer) && integer >= key->min &&
+    if (scan_parse_integer(digits, &integer) && integer >= key->min &&
         (key->max == 0 || integer <= key->max)) {
         *(int64_t *)field = integer;
         return 0;

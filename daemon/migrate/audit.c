@@ -41,9 +41,6 @@ static int add_row(void *context, const LedgerRow *row, Error *error) {
     Reading *reading = context;
     const Audit *audit = reading->audit;
     const Job *job = audit->migration->job;
-    if (!audit->places && row->presence != PRESENCE_WRITTEN)
-        return 0;
-
     const Place *place = audit->places ? places_find(audit->places, row->to.index) : NULL;
     Specimen specimen = specimen_of(audit, place, &row->to, row->hash);
     specimen.optional = audit_is_optional(job, row);
@@ -62,6 +59,17 @@ static int add_wanted(void *context, Comparison *comparison, Error *error) {
     return ledger_each(audit->ledger, add_row, &(Reading){.audit = audit, .comparison = comparison}, error);
 }
 
+/* Whether this may be the earlier copy of a document that has since been rejected. */
+static bool may_be_rejected(const Reading *reading, Slice id) {
+    if (reading->rejected_ids)
+        return json_object_size(reading->rejected_ids) > 0 &&
+               json_object_getn(reading->rejected_ids, id.data, id.size);
+    const Migration *migration = reading->audit->migration;
+    bool afresh = reading->audit->ledger != migration->ledger;
+    return !reading->place->target->exclusive ||
+           (afresh && migration->progress->changes.of[COUNTER_REJECTED] > 0);
+}
+
 static int add_batch(void *context, const Batch *batch, Error *error) {
     (void)error;
     const Reading *reading = context;
@@ -72,10 +80,7 @@ static int add_batch(void *context, const Batch *batch, Error *error) {
         Specimen specimen = specimen_of(reading->audit, place, &hit->from, ledger_hash(hit->source));
         if (place && place->aliased)
             specimen.among_others |= !slice_equal(hit->from.index, slice_of(place->target->index));
-        if (place && !place->target->exclusive)
-            specimen.among_others |=
-                !reading->rejected_ids ||
-                json_object_getn(reading->rejected_ids, hit->from.id.data, hit->from.id.size);
+        specimen.among_others |= place && may_be_rejected(reading, hit->from.id);
         comparison_add(reading->comparison, &specimen);
     }
     reading->audit->migration->progress->verified += (int64_t)batch->count;
@@ -157,14 +162,6 @@ typedef struct LedgerSink {
     Ledger *ledger;
 } LedgerSink;
 
-/* What the job has on record as rejected is not expected to have arrived. */
-static void repeat_rejects(const Books *books, Batch *batch, const DocumentKey *keys) {
-    LOCK_SCOPE(state_mutex(books->state));
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->hits[i].outcome == OUTCOME_PENDING && rejects_find(books->state, keys[i]) != REJECT_ABSENT)
-            batch->hits[i].outcome = OUTCOME_REJECTED;
-}
-
 static int enter_batch(Sink *sink, Batch *batch, Error *error) {
     LedgerSink *self = (LedgerSink *)sink;
     const Books *books = self->migration->books;
@@ -179,13 +176,32 @@ static int enter_batch(Sink *sink, Batch *batch, Error *error) {
     LOCK_SCOPE(state_mutex(self->ledger->state));
     int64_t overlap;
     int r = ledger_admit(self->ledger, batch, keys, (int64_t)batch->sequence + 1, &overlap, error);
-    if (r < 0)
-        return r;
-    if (books_open_rejects(books) > 0)
-        repeat_rejects(books, batch, keys);
-    ledger_settle(self->ledger, batch, keys);
     self->migration->progress->verified += (int64_t)batch->count;
-    return accept_all(sink, batch, error);
+    return r < 0 ? r : accept_all(sink, batch, error);
+}
+
+/* Leaves out what the job has on record as rejected: it never arrived, and it may crash a plugin. */
+typedef struct Sieve {
+    Source source;
+    Source *inner;
+    const Books *books;
+} Sieve;
+
+static int sieve_read(Source *source, Batch *batch, Error *error) {
+    const Sieve *self = (Sieve *)source;
+    int r = self->inner->read(self->inner, batch, error);
+    if (r <= 0 || books_open_rejects(self->books) == 0)
+        return r;
+    LOCK_SCOPE(state_mutex(self->books->state));
+    for (Hit *hit = batch->hits; hit < batch->hits + batch->count; hit++)
+        if (rejects_find(self->books->state, books_key(self->books, hit)) != REJECT_ABSENT)
+            hit->outcome = OUTCOME_DROPPED;
+    return db_status(self->books->state, error) < 0 ? error->code : r;
+}
+
+static void sieve_settle(Source *source, const Batch *batch) {
+    Source *inner = ((Sieve *)source)->inner;
+    inner->settle(inner, batch);
 }
 
 int audit_rebuild_ledger(Migration *migration, State *scratch, Ledger **ret_ledger, Error *error) {
@@ -202,9 +218,15 @@ int audit_rebuild_ledger(Migration *migration, State *scratch, Ledger **ret_ledg
     if (r < 0 || (r = migration_open_source(migration, NULL, &source, error)) < 0)
         return r;
 
+    Sieve sieve = {
+        {.lanes = source->lanes, .ordered = source->ordered, .read = sieve_read, .settle = sieve_settle},
+        source,
+        migration->books};
     LedgerSink sink = {{.ordered = source->ordered, .write = enter_batch}, migration, *ret_ledger};
     migration->progress->verified = 0;
-    return pipeline_run(
-        &(Pass){.source = source, .chain = migration->chain, .sink = &sink.sink, .max_docs = job->max_docs},
-        error);
+    return pipeline_run(&(Pass){.source = &sieve.source,
+                                .chain = migration->chain,
+                                .sink = &sink.sink,
+                                .max_docs = job->max_docs},
+                        error);
 }

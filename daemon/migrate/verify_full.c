@@ -32,7 +32,7 @@ static const char *advice(const Audit *audit) {
             return "An ingest pipeline that drops or redirects documents has that effect.";
     return audit->ledger == audit->migration->ledger
                ? "Stop whatever else writes to the destination, empty it, and run the job afresh."
-               : "If the source has changed since the copy, that is why. Else run the job afresh.";
+               : "If either side has changed since the copy, that is why. Else run the job afresh.";
 }
 
 static int judge(const Audit *audit, Comparison *comparison, json_t *report, Error *error) {

@@ -76,6 +76,12 @@ static int refuse_unprunable(const Pruner *pruner, Error *error) {
         error_format(error, -ENOENT, "nothing was pruned: \"source.index\" matches no index");
         return error_hint(error, "Pruning would have emptied the destination. Check the pattern.");
     }
+    if (migration->job->source.file && migration->progress->copy.of[COUNTER_TOTAL] == 0) {
+        error_format(error, -ENODATA, "nothing was pruned: \"%s\" holds no documents",
+                     migration->job->source.file);
+        return error_hint(error,
+                          "Pruning would have emptied the destination. Check the export that made the file.");
+    }
     for (size_t i = 0; i < pruner->places.count; i++)
         if (pruner->places.items[i].target->data_stream)
             return error_set(error, -ENOTSUP, "could not prune \"%s\": a data stream takes no deletes",

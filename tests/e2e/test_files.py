@@ -7,7 +7,7 @@ import stat
 
 import pytest
 from support.documents import doc, read_hits, write_hits
-from support.programs import is_balanced
+from support.programs import REINDEXCTL, is_balanced
 from support.wait import wait_until
 
 SOURCES = [
@@ -93,10 +93,11 @@ def test_bad_lines_are_rejected_with_their_place(programs):
         (json.dumps([{"a": 1}], indent=2).encode(), "JSON array"),
         (json.dumps({"a": 1}, indent=2).encode(), "span several lines"),
         ('{"a":1}\n'.encode("utf-16"), "UTF-16"),
+        (b'{"a":1}\r{"a":2}\r', "carriage return"),
         (gzip.compress(b'{"a":1}\n' * 100)[:-5], "breaks off"),
         (gzip.compress(b'{"a":1}\n') + b'{"a":2}\n', "could not decompress"),
     ],
-    ids=["array", "pretty array", "pretty", "utf-16", "cut gzip", "text after gzip"],
+    ids=["array", "pretty array", "pretty", "utf-16", "cr", "cut gzip", "text after gzip"],
 )
 def test_a_file_of_another_kind_is_named(programs, contents, cause):
     result = convert(programs, contents, max_failures=-1)
@@ -173,6 +174,23 @@ def test_resume_after_a_kill(programs, tmp_path, suffix):
     report = programs.run(job, state=process.state).ok().report
     assert read_hits(dest) == documents
     assert report["total"] == report["created"] == 60_000 and drafts(tmp_path) == []
+
+
+def test_resume_after_the_destination_ran_out_of_room(programs, tmp_path):
+    documents = numbered(60_000)
+    write_hits(tmp_path / "in", documents)
+    job, state = programs.write_job(file_job("in", "out")), tmp_path / "state"
+    within_limit = ["prlimit", "--fsize=3000000", "env", "--ignore-signal=XFSZ"]
+    result = programs.spawn(*within_limit, REINDEXCTL, "run", job, "--state", state).wait().expect(1)
+    assert "could not write" in result.output and not (tmp_path / "out").exists()
+    assert programs.run(job, state=state).ok().report["total"] == 60_000
+    assert read_hits(tmp_path / "out") == documents
+
+
+def test_a_missing_source_creates_nothing(programs, os3):
+    job = {"source": {"file": "absent"}, "dest": {"index": os3.name("dest"), "create": "dynamic"}}
+    assert "No such file" in programs.run(job, url=os3.url).expect(1).output
+    assert os3.indices() == []
 
 
 def failed_at_a_bad_line(programs, tmp_path):

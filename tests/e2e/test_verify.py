@@ -203,6 +203,14 @@ def test_no_id_is_listed_beside_a_mask(programs, os3, source):
     assert "stray" not in json.dumps(result.report) + result.output
 
 
+@pytest.mark.crashes
+def test_a_document_that_crashed_a_plugin_is_not_tried_again(programs):
+    result = programs.transform(
+        [{}, {"fault": "crash"}, {}], {"misbehave": {}}, max_failures=1, verify="full"
+    )
+    assert result.expect(3).report["verify"]["found"] == 2
+
+
 def test_a_file_is_compared_with_its_source(programs, tmp_path):
     (tmp_path / "in").write_text('{"n":1}\n{"n":1}\n{"n":2}\n{"n":2}\n{"n":3}\n')
     result = programs.run({"source": {"file": "in"}, "dest": {"file": "out"}}).ok()
@@ -258,6 +266,8 @@ def test_prune_keeps_within_an_alias(programs, os3, source):
 def test_prune_refuses_to_empty_the_destination_by_mistake(programs, os3, source):
     dest = os3.create("dest", {"1": {}})
     assert programs.run(job_of(os3.name("typo*"), dest, {"prune": True})).code in (1, 2)
+    (programs.folder / "empty").touch()
+    programs.run({"source": {"file": "empty"}, "dest": {"index": dest, "prune": True}}).expect(1)
     assert os3.count(dest) == 1
 
     pipeline = os3.name("pipeline")
