@@ -1,6 +1,4 @@
 /* How much there is to copy, and whether the destination has room for it. */
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "cluster/indices.h"
