@@ -21,6 +21,7 @@ struct Cluster {
     Transport *transport;
     Version version;
     char *uuid;
+    bool awaited; /* a connection that fails is tried again */
 
     Link inbound;
     Link outbound;
@@ -56,20 +57,22 @@ static int identify(Cluster *cluster, Error *error) {
     return 0;
 }
 
-int cluster_open(const ClusterConfig *config, const JobRetry *retry, Traffic *traffic, Cluster **ret_cluster,
-                 Error *error) {
+int cluster_open(const ClusterConfig *config, const JobRetry *retry, Traffic *traffic, bool await_start,
+                 Cluster **ret_cluster, Error *error) {
     _cleanup_(cluster_closep) Cluster *cluster = xmalloc(sizeof *cluster);
     *cluster = (Cluster){
         .config = config,
         .retry = retry,
         .traffic = traffic ? traffic : &cluster->unwatched,
         .transport = transport_new(config),
+        .awaited = await_start,
         .inbound = LINK_INIT,
         .outbound = LINK_INIT,
     };
     int r = identify(cluster, error);
     if (r < 0)
         return r;
+    cluster->awaited = true;
     *ret_cluster = TAKE_PTR(cluster);
     return 0;
 }
@@ -200,7 +203,7 @@ int cluster_send(Cluster *cluster, const Request *request, Buffer *reply, Error 
         if (request->retry_after_ms)
             *request->retry_after_ms = backoff.retry_after_ms;
         bool repeatable = !request->once && (status == -ECONNRESET || status_is_transient(status));
-        if (!repeatable && status != -EHOSTUNREACH)
+        if (!repeatable && !(status == -EHOSTUNREACH && cluster->awaited))
             return status;
 
         if (status > 0)

@@ -8,9 +8,10 @@
 
 typedef struct Cluster Cluster;
 
-/* Reaches the server and identifies it. The arguments outlive the cluster; `traffic` may be NULL. */
-int cluster_open(const ClusterConfig *config, const JobRetry *retry, Traffic *traffic, Cluster **ret_cluster,
-                 Error *error);
+/* Reaches the server and identifies it. The arguments outlive the cluster; `traffic` may be NULL. Without
+ * `await_start`, a server that takes no connection is a failure at once. */
+int cluster_open(const ClusterConfig *config, const JobRetry *retry, Traffic *traffic, bool await_start,
+                 Cluster **ret_cluster, Error *error);
 void cluster_close(Cluster *cluster);
 DEFINE_CLEANUP(Cluster, cluster_close)
 

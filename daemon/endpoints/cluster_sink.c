@@ -80,13 +80,18 @@ static void cluster_sink_close(Sink *sink) {
     free(self);
 }
 
+int cluster_sink_check(const Cluster *cluster, Error *error) {
+    if (cluster_can(cluster)->writable)
+        return 0;
+    error_format(error, -EINVAL, "%s runs %s, which reindexd can only read", cluster_label(cluster),
+                 cluster_version(cluster)->name);
+    return error_hint(error, "Write to Elasticsearch 5.6 or later, to OpenSearch or to a file.");
+}
+
 int cluster_sink_open(const ClusterSinkOptions *options, Sink **ret_sink, Error *error) {
-    const Version *version = cluster_version(options->cluster);
-    if (!version->can.writable) {
-        error_format(error, -EINVAL, "%s runs %s, which reindexd can only read",
-                     cluster_label(options->cluster), version->name);
-        return error_hint(error, "Write to Elasticsearch 5.6 or later, to OpenSearch or to a file.");
-    }
+    int r = cluster_sink_check(options->cluster, error);
+    if (r < 0)
+        return r;
 
     const JobDest *dest = &options->job->dest;
     ClusterSink *self = xmalloc(sizeof *self);

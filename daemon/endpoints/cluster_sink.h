@@ -28,4 +28,7 @@ typedef struct ClusterSinkOptions {
     void *context;
 } ClusterSinkOptions;
 
+/* Fails for a version that cannot be written to. It sends no request. */
+int cluster_sink_check(const Cluster *cluster, Error *error);
+
 int cluster_sink_open(const ClusterSinkOptions *options, Sink **ret_sink, Error *error);

@@ -10,18 +10,20 @@
 
 int migration_open_clusters(Migration *migration, Error *error) {
     const Job *job = migration->job;
+    /* On a first run by hand, a wrong URL is likelier than a restart, and somebody is waiting. */
+    bool await_start = migration->resumed || !migration->config->caller_rights;
     int r = 0;
     if (!job->source.file && !migration->source_cluster) {
         r = job_source_cluster(job, migration->config, &migration->source_config, error);
         if (r >= 0)
             r = cluster_open(&migration->source_config, &job->retry, &migration->progress->source,
-                             &migration->source_cluster, error);
+                             await_start, &migration->source_cluster, error);
     }
     if (r >= 0 && !job->dest.file && !migration->dest_cluster) {
         r = job_dest_cluster(job, migration->config, &migration->dest_config, error);
         if (r >= 0)
             r = cluster_open(&migration->dest_config, &job->retry, &migration->progress->destination,
-                             &migration->dest_cluster, error);
+                             await_start, &migration->dest_cluster, error);
     }
     return r;
 }

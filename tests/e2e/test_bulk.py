@@ -163,14 +163,18 @@ def test_our_own_versions_are_told_from_equal_and_newer_ones(programs, os3, prox
     assert os3.sources(dest) == {"older": {"v": "ours"}, "equal": {"v": "theirs"}, "newer": {"v": "theirs"}}
 
 
-def test_a_rollover_between_attempts_makes_no_duplicates(programs, os3, proxy):
+@pytest.fixture
+def stream(os3):
     stream = os3.name("stream")
     settings = {"settings": {"number_of_replicas": 0}}
     os3.put(
         f"_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}, "template": settings}
     )
     os3.put(f"_data_stream/{stream}")
+    return stream
 
+
+def test_a_rollover_between_attempts_makes_no_duplicates(programs, os3, proxy, stream):
     def half_written_then_rolled_over(request, forward):
         fail_items(lambda place, item: 429 if place % 2 else None)(request, forward)
         os3.post(f"{stream}/_rollover")
@@ -185,6 +189,39 @@ def test_a_rollover_between_attempts_makes_no_duplicates(programs, os3, proxy):
     stored = os3.dump(stream)
     assert sorted(document.id for document in stored) == sorted(events)
     assert len({document.index for document in stored}) == 2
+
+
+@pytest.mark.parametrize("kind", ["new index", "shared index", "stream"])
+def test_a_followed_create_replaces_and_deletes_only_its_own_copies(programs, os3, request, kind):
+    source = os3.create("source", {id: {"@timestamp": 1} for id in ("changed", "deleted", "shared")})
+    theirs = {"shared": {"@timestamp": 0}} if kind == "shared index" else {}
+    dest = request.getfixturevalue("stream") if kind == "stream" else os3.create("dest", theirs, shards=2)
+    job = {"source": {"index": source}, "dest": {"index": dest, "op_type": "create"}}
+    process = programs.start(job | {"follow": True, "conflicts": "proceed"}, url=os3.url)
+    wait_until(lambda: not process.running or os3.count(dest) == 3, "the copy")
+    if kind == "stream":
+        os3.post(f"{dest}/_rollover")
+    os3.load(source, {"shared": {"@timestamp": 2}, "changed": {"@timestamp": 2}})
+    os3.delete(f"{source}/_doc/deleted")
+    expected = os3.sources(source) | theirs
+    wait_until(lambda: not process.running or os3.sources(dest) == expected, "the changes")
+    assert process.running, process.stderr
+    assert os3.count(dest) == 2
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("seed", [1, 2])
+def test_creates_are_counted_exactly_through_a_storm(programs, os3, seed):
+    documents = {str(n): {"n": n} for n in range(400)}
+    source = os3.create("source", documents, shards=2)
+    dest = os3.create("dest", dict(list(documents.items())[::10]), shards=2)
+    job = {"source": {"index": source, "size": 20}, "dest": {"index": dest, "op_type": "create"}}
+    with FaultProxy(os3.url, seed) as proxy:
+        rules = proxy.storm(0.3)
+        report = programs.run(job | QUICK_RETRY | {"conflicts": "proceed"}, url=proxy.url).ok().report
+    assert sum(rule.fired for rule in rules) > 0
+    assert counters(report) == {"created": 360, "version_conflicts": 40}
+    assert os3.sources(dest) == documents
 
 
 def test_a_resend_waits_for_the_request_that_may_still_run(programs, os3, proxy):

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import json
+import socket
 from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -105,6 +106,14 @@ def test_a_client_certificate(copy, nginx, keys):
 
 def test_the_wrong_scheme_is_named(copy, os3):
     assert "scheme" in copy(os3.url.replace("http:", "https:")).expect(1).output
+
+
+def test_a_first_run_does_not_wait_for_a_closed_port(copy):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        report = copy("http://%s:%d" % closed.getsockname()).expect(1).report
+    assert "could not reach" in report["error"]
+    assert report["retries"] == {"bulk": 0, "search": 0}
 
 
 def test_a_password(copy, nginx, keys):
