@@ -39,9 +39,10 @@ static int see_target(void *context, const Prospect *prospect, Error *error) {
 
 static int check_destination(const Preflight *preflight, Error *error) {
     Migration *migration = preflight->migration;
-    if (migration->targets)
-        return targets_review(migration->targets, see_target, (void *)preflight, error);
-    return migration->resumed ? 0 : file_sink_check(migration->job, migration->config, error);
+    if (!migration->targets)
+        return migration->resumed ? 0 : file_sink_check(migration->job, migration->config, error);
+    int r = cluster_sink_check(migration->dest_cluster, error);
+    return r < 0 ? r : targets_review(migration->targets, see_target, (void *)preflight, error);
 }
 
 static int check_cutover(const Preflight *preflight, Error *error) {
