@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/gzip.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
 #include "cluster/link.h"
@@ -136,6 +137,13 @@ static int64_t took_us(Slice reply) {
     return -1;
 }
 
+static void observe(const Cluster *cluster, Link *link, LinkSample sample) {
+    bool first = link->slow_until_us == 0;
+    if (cluster->config->compression == COMPRESSION_AUTO && link_observe(link, sample) && first)
+        log_info("the link %s %s is the limit: compressing", link == &cluster->inbound ? "from" : "to",
+                 cluster->config->url);
+}
+
 static void measure(Cluster *cluster, const Exchange *exchange, Slice reply) {
     int64_t elapsed_us = exchange->last_byte_us - exchange->sent_us;
     size_t bucket = 0;
@@ -145,15 +153,15 @@ static void measure(Cluster *cluster, const Exchange *exchange, Slice reply) {
     cluster->traffic->latency_sum_us += elapsed_us;
 
     if (!exchange->accept_gzip)
-        link_observe(&cluster->inbound,
-                     (LinkSample){exchange->first_byte_us, exchange->last_byte_us, reply.size});
+        observe(cluster, &cluster->inbound,
+                (LinkSample){exchange->first_byte_us, exchange->last_byte_us, reply.size});
 
     /* Socket buffers hide when an upload really ends, so that is reckoned back from the reply. */
     size_t sent = exchange->request->body.size;
     int64_t took = sent >= LINK_MIN_BODY && !exchange->gzipped_body.data ? took_us(reply) : -1;
     if (took >= 0)
-        link_observe(&cluster->outbound,
-                     (LinkSample){exchange->sent_us, exchange->first_byte_us - took, sent});
+        observe(cluster, &cluster->outbound,
+                (LinkSample){exchange->sent_us, exchange->first_byte_us - took, sent});
 }
 
 static Slice reply_since(const Buffer *reply, size_t start) {

@@ -24,13 +24,13 @@ static int compare_starts(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-void link_observe(Link *link, LinkSample sample) {
+bool link_observe(Link *link, LinkSample sample) {
     if (sample.bytes < LINK_MIN_BODY || link_is_slow(link, sample.end_us))
-        return;
+        return false;
     LOCK_SCOPE(&link->mutex);
     link->samples[link->count++] = sample;
     if (link->count < MIN_SAMPLES)
-        return;
+        return false;
 
     qsort(link->samples, link->count, sizeof sample, compare_starts);
     int64_t reached = link->samples[0].start_us;
@@ -44,9 +44,10 @@ void link_observe(Link *link, LinkSample sample) {
     }
     int64_t span = reached - link->samples[0].start_us;
     if (span < MIN_SPAN_US && link->count < LINK_SAMPLES)
-        return;
+        return false;
 
     if ((span - busy) * 100 < span * IDLE_PERCENT && bytes < busy * SLOW_BYTES_PER_US)
         link->slow_until_us = reached + VERDICT_US;
     link->count = 0;
+    return link_is_slow(link, reached);
 }

@@ -28,7 +28,8 @@ typedef struct Link {
 
 #define LINK_INIT ((Link){.mutex = PTHREAD_MUTEX_INITIALIZER})
 
-void link_observe(Link *link, LinkSample sample);
+/* Returns true when this sample makes it judge the link slow. */
+bool link_observe(Link *link, LinkSample sample);
 
 static inline bool link_is_slow(const Link *link, int64_t now_us) {
     return now_us < link->slow_until_us;

@@ -50,7 +50,7 @@ static bool is_ours(const DoubtScope *scope, const BulkItem *item, const Stored 
         return !versioned || target->exclusive;
     if (versioned && stored->version != item->hit->version)
         return false;
-    if (target->exclusive || target->start_count == 0)
+    if (target->exclusive || (target->start_count == 0 && !target->start_seq_nos))
         return true;
     if (!slice_equal(stored->index, slice_of(target->index))) /* generations are numbered in name order */
         return strverscmp(stored->index.data, target->index) > 0;

@@ -73,7 +73,11 @@ def copy(programs, os3):
 
 
 def assert_no_secret(result):
-    written = [path.read_bytes() for path in result.state.rglob("*") if path.is_file()]
+    files = [path for path in result.state.rglob("*") if path.is_file()]
+    # A job that failed keeps its inline password for a resume, in a file that only its owner can read.
+    kept = [path for path in files if path.name == "job.private" and result.report["state"] == "failed"]
+    assert all(path.stat().st_mode & 0o077 == 0 for path in kept)
+    written = [path.read_bytes() for path in files if path not in kept]
     for text in [result.output.encode(), *written]:
         assert b"s3cr3t" not in text and BASIC[6:].encode() not in text
 
