@@ -1,8 +1,8 @@
 /* What the accounts may do and see, where the server's security layer will tell. */
 #include "base/match.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "job/job.h"
-#include "migrate/admin.h"
 #include "migrate/preflight_checks.h"
 
 static bool has_account(const Cluster *cluster) {

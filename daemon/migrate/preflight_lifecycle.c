@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/compare.h"
 #include "base/match.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "job/job.h"
-#include "migrate/admin.h"
 #include "migrate/preflight_checks.h"
 
 #define HOUR_MS INT64_C(3600000)

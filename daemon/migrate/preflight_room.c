@@ -1,9 +1,9 @@
 /* How much there is to copy, and whether the destination has room for it. */
 
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "endpoints/search.h"
-#include "migrate/admin.h"
 #include "migrate/aliases.h"
 #include "migrate/preflight_checks.h"
 
