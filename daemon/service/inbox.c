@@ -16,11 +16,18 @@
 #define EVENTS                                                                                               \
     (IN_CLOSE_WRITE | IN_MOVED_TO | IN_ATTRIB | IN_CREATE | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR)
 
+/* How a name came to notice, from the least telling to the most. */
+typedef enum Sighting {
+    SIGHTING_SCAN,
+    SIGHTING_CHANGE,
+    SIGHTING_FINISHED, /* its writer has closed it, or it was moved in */
+} Sighting;
+
 struct Inbox {
     Queue *queue;
     char *path;
     int inotify_fd;
-    json_t *pending; /* names in order of arrival; true where the writer is known to have finished */
+    json_t *pending; /* a Sighting for each name, in order of arrival */
     bool stuck;
     int64_t scan_due_ms;
     sd_event_source *watcher;
@@ -38,26 +45,26 @@ static void scan_within(Inbox *inbox, int64_t milliseconds) {
     (void)sd_event_source_set_enabled(inbox->scanner, SD_EVENT_ONESHOT);
 }
 
-static void add_pending(Inbox *inbox, const char *name, bool finished) {
-    if (!is_job_name(name) || json_is_true(json_object_get(inbox->pending, name)))
+static void add_pending(Inbox *inbox, const char *name, Sighting sighting) {
+    if (!is_job_name(name) || json_integer_value(json_object_get(inbox->pending, name)) > sighting)
         return;
-    json_object_set_new_nocheck(inbox->pending, name, json_boolean(finished));
+    json_object_set_new_nocheck(inbox->pending, name, json_integer(sighting));
     (void)sd_event_source_set_enabled(inbox->taker, SD_EVENT_ON);
 }
 
-static bool is_ready(Inbox *inbox, const char *path, const char *name, bool finished) {
+static bool is_ready(Inbox *inbox, const char *path, const char *name, Sighting sighting) {
     _cleanup_(buffer_done) Buffer text = {0};
     _cleanup_(job_freep) Job *job = NULL;
     struct stat status = {0};
     Error error;
     int r = admit_read_file(path, name, &text, &status, &error);
-    if (r == -ENOTSUP && finished)
+    if (r == -ENOTSUP && sighting != SIGHTING_SCAN)
         log_warning("%s, and is left in \"%s\"", error.message, inbox->path);
     if (r == -ENOTSUP || r == -ENOENT)
         return false;
     if (r == 0)
         r = job_parse(buffer_slice(&text), name, &job, &error);
-    if (r == 0 || (finished && (r == -EINVAL || r == -EFBIG)))
+    if (r == 0 || (sighting == SIGHTING_FINISHED && (r == -EINVAL || r == -EFBIG)))
         return true;
 
     int64_t rested_ms =
@@ -93,9 +100,9 @@ static int take_next(sd_event_source *source, void *context) {
         return sd_event_source_set_enabled(source, SD_EVENT_OFF);
     _cleanup_free_ char *name = xstrdup(json_object_iter_key(first));
     _cleanup_free_ char *path = xasprintf("%s/%s", inbox->path, name);
-    bool finished = json_is_true(json_object_iter_value(first));
+    Sighting sighting = (Sighting)json_integer_value(json_object_iter_value(first));
     json_object_del(inbox->pending, name);
-    if (!is_ready(inbox, path, name, finished))
+    if (!is_ready(inbox, path, name, sighting))
         return 0;
 
     Error error;
@@ -128,7 +135,7 @@ static int scan(Inbox *inbox, Error *error) {
         sorted[count++] = json_object_iter_key(item);
     qsort((void *)sorted, count, sizeof *sorted, compare_names);
     for (size_t i = 0; i < count; i++)
-        add_pending(inbox, sorted[i], false);
+        add_pending(inbox, sorted[i], SIGHTING_SCAN);
     inbox->stuck &= json_object_size(inbox->pending) > 0;
     return 0;
 }
@@ -149,7 +156,8 @@ static int on_events(sd_event_source *source, int fd, uint32_t events, void *con
     for (ssize_t offset = 0; offset < size;) {
         const struct inotify_event *event = (const struct inotify_event *)(bytes + offset);
         if (event->len > 0)
-            add_pending(inbox, event->name, event->mask & (IN_CLOSE_WRITE | IN_MOVED_TO));
+            add_pending(inbox, event->name,
+                        event->mask & (IN_CLOSE_WRITE | IN_MOVED_TO) ? SIGHTING_FINISHED : SIGHTING_CHANGE);
         else /* events were lost, or the directory itself is gone */
             scan_within(inbox, RETRY_MS);
         offset += (ssize_t)(sizeof *event + event->len);
