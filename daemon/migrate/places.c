@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "endpoints/bulk_item.h"
 #include "job/job.h"
+#include "migrate/mapping.h"
 
 static bool has_setting(const Place *place, const char *key, const char *value, bool equal) {
     for (size_t i = 0; i < place->indices->count; i++) {
@@ -87,12 +88,11 @@ static bool prunes_source(const json_t *mappings) {
            json_array_size(json_at(source, "excludes")) > 0 || (mode && strcasecmp(mode, "stored") != 0);
 }
 
-static bool any_prunes_source(json_t *mappings, bool typed) {
-    if (!typed)
-        return prunes_source(mappings);
+static bool any_prunes_source(const json_t *mappings) {
+    json_auto_t *types = mapping_types(mappings);
     const char *type = NULL;
     json_t *inner = NULL;
-    json_object_foreach (mappings, type, inner)
+    json_object_foreach (types, type, inner)
         if (prunes_source(inner))
             return true;
     return false;
@@ -133,8 +133,7 @@ int places_why_inexact(const Places *places, const Place *place, const char **re
     const char *index = NULL;
     json_t *mappings = NULL;
     json_object_foreach (all, index, mappings)
-        if (any_prunes_source(mappings, cluster_can(cluster)->typed) ||
-            rebuilds_source(cluster_can(cluster), place, mappings))
+        if (any_prunes_source(mappings) || rebuilds_source(cluster_can(cluster), place, mappings))
             *ret_reason = "the destination does not store _source as it was sent";
     return 0;
 }

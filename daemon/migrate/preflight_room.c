@@ -1,10 +1,9 @@
 /* How much there is to copy, and whether the destination has room for it. */
 
-#include <sys/stat.h>
-
 #include "base/memory.h"
 #include "cluster/admin.h"
 #include "cluster/indices.h"
+#include "endpoints/file_splitter.h"
 #include "endpoints/search.h"
 #include "migrate/aliases.h"
 #include "migrate/preflight_checks.h"
@@ -22,12 +21,10 @@ typedef struct Size {
 } Size;
 
 static int measure_file(const Migration *migration, Size *size, Error *error) {
-    _cleanup_(job_file_done) JobFile file = {.folder = -1};
-    struct stat status;
-    int r = job_file_open(migration->config, migration->job->source.file, &file, error);
-    /* Whoever reads it says what is wrong with it. */
-    if (r >= 0 && fstatat(file.folder, file.name, &status, 0) == 0)
-        size->bytes = status.st_size;
+    /* This also finds a missing or unreadable file before any index is created for it. */
+    _cleanup_(splitter_close) Splitter file;
+    int r = splitter_open(&file, migration->config, migration->job->source.file, error);
+    size->bytes = file.stream.size;
     return r;
 }
 
