@@ -1,5 +1,7 @@
 /* How much there is to copy, and whether the destination has room for it. */
 
+#include <sys/stat.h>
+
 #include "base/memory.h"
 #include "cluster/admin.h"
 #include "cluster/indices.h"
