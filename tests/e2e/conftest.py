@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -120,8 +120,6 @@ def start_daemon(programs: Programs) -> Iterator[Callable[..., Daemon]]:
     with ExitStack() as cleanup:
 
         def start(config: Any = None, url: str | None = None, env: dict[str, str] | None = None) -> Daemon:
-            daemon = Daemon(programs, config, url)
-            cleanup.callback(daemon.close)
-            return daemon.start(env)
+            return cleanup.enter_context(closing(Daemon(programs, config, url).start(env)))
 
         yield start
