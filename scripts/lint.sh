@@ -16,7 +16,7 @@ lint_layers() {
 
 lint_shell() {
     need_packages shellcheck
-    shellcheck --external-sources run .ci/run scripts/*.sh tests/system/*.sh packaging/debian/p* \
+    shellcheck --external-sources run .ci/run scripts/*.sh tests/system/*.sh plugin-api/example/test/run.sh \
         etc/completion/*
 }
 
