@@ -72,7 +72,7 @@ static char *add_chunk(Runtime *rt, size_t size) {
 }
 
 void *allocate(Runtime *rt, size_t size) {
-    if (size >= CHUNK_SIZE / 8)
+    if (CHUNK_SIZE == 0 || size > CHUNK_SIZE / 8)
         return add_chunk(rt, size);
     size = (size + 7) & ~(size_t)7;
     if (size > rt->run.room) {
