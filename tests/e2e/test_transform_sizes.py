@@ -1,4 +1,4 @@
-"""Documents so wide, long or deep that a transform would never finish if its cost grew faster than they do."""
+"""Documents so large that a transform would never finish if its cost grew faster than they do."""
 
 import pytest
 from support.tables import with_key
