@@ -17,6 +17,12 @@ typedef struct Pattern {
 /* With `wildcards`, '*' stands for any characters, dots included. */
 Pattern pattern_compile(Slice text, bool wildcards, Arena *arena);
 
+/* A quick test by its first byte, which rules out most keys. */
+static inline bool pattern_rules_out(const Pattern *pattern, int state, Slice key) {
+    return key.size > 0 && pattern->fallback[state] == PATTERN_DEAD &&
+           (size_t)state < pattern->letters.size && pattern->letters.data[state] != key.data[0];
+}
+
 /* Reads a key and tells how the name so far stands to the pattern. `state` becomes the state for the keys
  * inside that field. A name is RX_BELOW if a dot within this key ends a match. */
 RxRelation pattern_advance(const Pattern *pattern, int *state, Slice key);

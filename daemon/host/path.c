@@ -106,7 +106,8 @@ static void follow(Search *search, const Place *place, Node *object, size_t slot
 
 static void search_by_pattern(Search *search, const Place *place, Node *object) {
     for (size_t slot = 0; slot < object->slots; slot++) {
-        if (object->members[slot].removed)
+        if (object->members[slot].removed ||
+            pattern_rules_out(search->pattern, place->state, member_key(&object->members[slot])))
             continue;
         int state = place->state;
         RxRelation relation = pattern_advance(search->pattern, &state, member_key(&object->members[slot]));
