@@ -219,6 +219,25 @@ def test_a_collision_names_no_masked_id(programs, os3):
     assert leaks(result.output, result.state) == []
 
 
+def test_pseudonymous_ids_keep_families_together(programs, os3):
+    mappings = {"properties": {"j": {"type": "join", "relations": {"a": "b"}}}}
+    child = doc("QUOKKA-2", {"j": {"name": "b", "parent": "QUOKKA-1"}}, routing="QUOKKA-1")
+    job = {
+        "source": {"index": os3.create("from", [doc("QUOKKA-1", {"j": "a"}), child], mappings=mappings)},
+        "dest": {"index": os3.create("to", shards=3, mappings=mappings)},
+    }
+
+    def run(*fields):
+        step = {"mask": {"fields": fields, "method": "hmac", "key": "pseudonyms"}}
+        return programs.run(job | {"transforms": [step]}, url=os3.url, config=with_key(programs, KEY))
+
+    assert '"j.parent"' in run("_id").expect(2).output
+    result = run("_id", "_routing", "j.parent").ok()
+    parents = os3.dump(job["dest"]["index"], {"has_child": {"type": "b", "query": {"match_all": {}}}})
+    assert [parent.id for parent in parents] == [pseudonym("QUOKKA-1")]
+    assert leaks(str(os3.dump(job["dest"]["index"])), result.state) == []
+
+
 def test_a_typo_fails_the_job(programs):
     documents = [{"a": 1}] * 5000 + [{"phone": None}]
     check_refused(programs, {"mask": {"fields": ["phone", "phnoe"]}}, '"phnoe" matches nothing', documents)

@@ -111,7 +111,8 @@ static RxResult join_by_types(RxCtx *ctx, const Settings *settings) {
     if (!parent && parent_id.data)
         return rx_fail(ctx, "the document has a _parent, but its type is no child in the relations");
 
-    if (!rx_prefix_id(ctx).data && kin)
+    RxText id = rx_prefix_id(ctx);
+    if (!id.data && kin)
         return rx_fail(ctx, "the document has no _id for its family to refer to");
     rx_set_meta(ctx, RX_META_TYPE, rx_new_null(ctx));
     if (parent) {
@@ -119,7 +120,8 @@ static RxResult join_by_types(RxCtx *ctx, const Settings *settings) {
         rx_set_meta(ctx, RX_META_PARENT, rx_new_null(ctx));
     } else if (kin) {
         bool routed = rx_meta(ctx, RX_META_ROUTING) != NULL;
-        route(ctx, routed ? family_routing(ctx, kin, rx_original(ctx, RX_META_ID)) : NULL);
+        RxText bare_id = rx_text_at(id.data + type.size + 1, id.size - type.size - 1);
+        route(ctx, routed ? family_routing(ctx, kin, bare_id) : NULL);
     } else {
         return RX_CHANGED;
     }

@@ -13,19 +13,25 @@ static void mark_found(Coverage *coverage, size_t field) {
     coverage->found[field] = true;
 }
 
+static bool has_type(RxCtx *ctx, RxValue *field, RxText type) {
+    return rx_text_equal(rx_text(ctx, rx_get(ctx, field, RX_TEXT("type"))), type);
+}
+
+static RxText join_names(RxCtx *ctx, RxText outer, RxText key) {
+    return outer.data ? rx_join(ctx, (RxText[]){outer, key}, 2, RX_TEXT(".")) : key;
+}
+
 /* Multi-fields and aliases are left out: they are names for searching, which no _source has. */
 static void search_properties(RxCtx *ctx, Coverage *coverage, RxValue *mapping, RxText prefix) {
     RxValue *properties = rx_get(ctx, mapping, RX_TEXT("properties"));
     for (RxEntry field = {0}; coverage->missing > 0 && rx_next(ctx, properties, &field);) {
-        RxText type = rx_text(ctx, rx_get(ctx, field.value, RX_TEXT("type")));
-        if (rx_text_equal(type, RX_TEXT("alias")))
+        if (has_type(ctx, field.value, RX_TEXT("alias")))
             continue;
-        RxText name = prefix.data ? rx_join(ctx, (RxText[]){prefix, field.key}, 2, RX_TEXT(".")) : field.key;
-        RxText parent = rx_text_equal(type, RX_TEXT("join"))
-                            ? rx_join(ctx, (RxText[]){name, RX_TEXT("parent")}, 2, RX_TEXT("."))
-                            : name;
+        RxText name = join_names(ctx, prefix, field.key);
+        RxText deepest =
+            has_type(ctx, field.value, RX_TEXT("join")) ? join_names(ctx, name, RX_TEXT("parent")) : name;
         for (size_t i = 0; i < coverage->mask->field_count; i++)
-            if (rx_relation(ctx, coverage->mask->fields[i], parent) >= RX_SAME)
+            if (rx_relation(ctx, coverage->mask->fields[i], deepest) >= RX_SAME)
                 mark_found(coverage, i);
         search_properties(ctx, coverage, field.value, name);
     }
@@ -53,6 +59,29 @@ static bool search_document(RxCtx *document, void *argument) {
     return coverage->missing > 0;
 }
 
+static bool covers(RxCtx *ctx, const Mask *mask, RxText name) {
+    for (size_t i = 0; i < mask->field_count; i++)
+        if (name.data[0] == '_' ? rx_text_equal(mask_field_name(ctx, mask, i), name)
+                                : rx_relation(ctx, mask->fields[i], name) >= RX_SAME)
+            return true;
+    return false;
+}
+
+static void check_join_fields(RxCtx *ctx, const Mask *mask, RxValue *mapping) {
+    RxValue *properties = rx_get(ctx, mapping, RX_TEXT("properties"));
+    for (RxEntry field = {0}; rx_next(ctx, properties, &field);) {
+        if (!has_type(ctx, field.value, RX_TEXT("join")))
+            continue;
+        RxText parent = join_names(ctx, field.key, RX_TEXT("parent"));
+        if (covers(ctx, mask, parent) && covers(ctx, mask, RX_TEXT("_routing")))
+            continue;
+        rx_fail(ctx, "masking _id alone would leave parents' ids in their children, and part the families");
+        rx_hint(ctx, "add \"_routing\" and \"%.*s\" to \"fields\"", RX_TEXT_ARGS(parent));
+    }
+    for (RxEntry inner = {0}; !properties && rx_next(ctx, mapping, &inner);) /* indices, then types */
+        check_join_fields(ctx, mask, inner.value);
+}
+
 void coverage_check(RxCtx *ctx, const Mask *mask) {
     Coverage coverage = {mask, rx_alloc(ctx, mask->field_count * sizeof(bool)), .missing = mask->field_count};
     for (size_t i = 0; i < mask->field_count; i++) {
@@ -65,7 +94,9 @@ void coverage_check(RxCtx *ctx, const Mask *mask) {
             return;
         }
     }
-    if (coverage.missing == 0)
+    if (covers(ctx, mask, RX_TEXT("_id")))
+        check_join_fields(ctx, mask, rx_source_mappings(ctx));
+    if (coverage.missing == 0 || rx_failed(ctx))
         return;
 
     RxValue *mappings = rx_source_mappings(ctx);

@@ -25,6 +25,7 @@ struct Detector {
     RxText label; /* absent for numbers, which are told apart by their digits */
     RxText phone_label;
     RxText card_label;
+    bool needs_at_sign;
 };
 
 /* The latest digits of a run, enough for any card number. */
@@ -99,6 +100,9 @@ static void add_piece(RxCtx *ctx, Pieces *pieces, RxText piece) {
 
 /* Gives the very same text if there is nothing to hide. */
 static RxText hide_all(RxCtx *ctx, const Mask *mask, const Detector *detector, RxText text) {
+    if (detector->needs_at_sign && !memchr(text.data, '@', text.size) &&
+        !memmem(text.data, text.size, "\uff20", 3))
+        return text;
     Pieces pieces = {0};
     size_t copied = 0;
     RxText found;
@@ -156,7 +160,7 @@ void scrub_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
     /* Addresses come first, since a pattern that took a part of one would leave the rest unrecognised. */
     if (email.data)
         mask->detectors[mask->detector_count++] =
-            (Detector){rx_regex(ctx, RX_TEXT(ADDRESSES), 0), .label = email};
+            (Detector){rx_regex(ctx, RX_TEXT(ADDRESSES), 0), .label = email, .needs_at_sign = true};
     if (pattern.data)
         mask->detectors[mask->detector_count++] = (Detector){
             rx_regex(ctx, pattern, 0), .label = label_of(ctx, parameters, NULL, RX_TEXT("[REDACTED]"))};
