@@ -10,6 +10,7 @@
 #include "host/addressing.h"
 #include "host/concealed.h"
 #include "host/metadata.h"
+#include "host/spellings.h"
 #include "host/step.h"
 
 /* The steps that a delete passes through, since they decide which document it hits. */
@@ -121,6 +122,19 @@ const ChainTraits *chain_traits(const Chain *chain) {
 
 const char *chain_step_name(const Chain *chain, size_t step) {
     return chain->steps[step].name;
+}
+
+json_t *chain_save(const Chain *chain) {
+    json_t *saved = json_pack("[o]", spellings_save(chain->context.spellings));
+    for (size_t i = 0; i < chain->traits.steps; i++)
+        json_array_append_new(saved, spellings_save(chain->steps[i].context.spellings));
+    return saved;
+}
+
+void chain_restore(Chain *chain, const json_t *saved) {
+    spellings_restore(chain->context.spellings, json_array_get(saved, 0));
+    for (size_t i = 0; i < chain->traits.steps; i++)
+        spellings_restore(chain->steps[i].context.spellings, json_array_get(saved, i + 1));
 }
 
 Slice chain_default_index(const Chain *chain, Slice source_index, Arena *arena) {

@@ -58,6 +58,11 @@ DEFINE_CLEANUP(Chain, chain_close)
 const ChainTraits *chain_traits(const Chain *chain);
 const char *chain_step_name(const Chain *chain, size_t step);
 
+/* What the chain has learnt from documents and a resumed job must know too: which value each index name
+ * stands for. Saving is safe while lanes run. */
+json_t *chain_save(const Chain *chain);
+void chain_restore(Chain *chain, const json_t *saved);
+
 /* One per lane. While step i runs, *running_step is i + 1, and otherwise 0. */
 int chain_thread_open(Chain *chain, _Atomic uint32_t *running_step, ChainThread **ret_thread, Error *error);
 void chain_thread_close(ChainThread *thread);

@@ -8,6 +8,7 @@
 typedef struct Deferred Deferred;
 typedef struct ThreadSlot ThreadSlot;
 typedef struct Preparation Preparation;
+typedef struct Spellings Spellings;
 
 /* The metadata that are text; the version follows them in RxMeta. */
 #define META_NAMES RX_META_VERSION
@@ -48,6 +49,7 @@ typedef struct Context {
     Buffer census;
     Deferred *deferred;
     ThreadSlot *slots;
+    Spellings *spellings; /* of the index names that its templates give; or NULL */
 } Context;
 
 /* A context must not move afterwards. */

@@ -93,8 +93,8 @@ static const RxTemplate *compile(RxCtx *ctx, RxText text, uint32_t flags) {
             add_field(ctx, part, &rest);
         if (part->date && !template->stored_dates)
             template->stored_dates = rx_date_format(ctx, RX_TEXT("ISO8601||UNIX_MS"), (RxText){0});
-        if ((flags & RX_TEMPLATE_DISTINCT) && part->changes_case && !part->may_merge && !template->spellings)
-            template->spellings = spellings_new(ctx);
+        if ((flags & RX_TEMPLATE_DISTINCT) && part->changes_case && !part->may_merge)
+            template->spellings = spellings_of(ctx);
     }
     return rx_failed(ctx) ? NULL : template;
 }

@@ -73,9 +73,13 @@ int copy_open_books(Migration *migration, Error *error) {
     Disclosure most = !traits->conceals          ? DISCLOSE_DOCUMENT
                       : traits->changes_identity ? DISCLOSE_POSITION
                                                  : DISCLOSE_ID;
+    json_auto_t *learnt = NULL;
     int r = job->dest.file ? 0 : open_ledger(migration, most, error);
+    if (r >= 0)
+        r = state_get(migration->state, BOOKS_CHAIN_KEY, &learnt, error);
     if (r < 0)
         return r;
+    chain_restore(migration->chain, learnt);
 
     Books *books = migration->books;
     books->chain = migration->chain;

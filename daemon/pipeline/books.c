@@ -52,6 +52,10 @@ static int flush(void *context, Error *error) {
         r = books->sink->save(books->sink, books->state, error);
     if (r >= 0 && books->source && books->kind != PASS_REPLAY)
         r = books->source->save(books->source, books->state, error);
+    if (r >= 0 && books->source && chain_traits(books->chain)->changes_index) {
+        json_auto_t *learnt = chain_save(books->chain);
+        r = state_put(books->state, BOOKS_CHAIN_KEY, learnt, error);
+    }
     if (r < 0)
         return r;
     json_auto_t *record = json_pack("{so so sO sI}", "copy", tally_to_json(&books->progress->copy), "changes",

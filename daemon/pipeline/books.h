@@ -13,6 +13,9 @@ typedef enum PassKind {
     PASS_REPLAY, /* only rejected documents, each counted where its reject was */
 } PassKind;
 
+/* Where the state keeps what chain_save gives. */
+#define BOOKS_CHAIN_KEY "chain"
+
 typedef struct Books Books;
 struct Books {
     const Job *job;

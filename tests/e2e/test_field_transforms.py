@@ -1,7 +1,7 @@
 """The transforms that reshape fields, from file to file."""
 
 import pytest
-from support.documents import doc
+from support.documents import doc, hit_line, write_hits
 from support.tables import SAME, SKIPPED, Fails, check_refused, check_table
 
 EXISTS = Fails("already exists")
@@ -132,6 +132,19 @@ def test_two_values_must_not_fold_into_one_index(programs, place):
 
     check("t-{{t|lower}}", Fails("lower:merge"))
     assert [d.index for d in check("t-{{t|lower:merge}}", SAME).documents] == ["t-acme"] * 3 + ["t-b"]
+
+
+def test_a_resumed_job_remembers_how_its_index_names_were_spelled(programs):
+    source = write_hits(programs.new_path("in"), [{"t": "Acme"}, {}])
+    job = {
+        "source": {"file": str(source)},
+        "dest": {"file": str(programs.new_path("out")), "index": "{{t|lower}}"},
+    }
+    stopped = programs.run(job).expect(1)
+    with source.open("a") as file:
+        file.write(hit_line(doc("last", {"t": "acme"}), "source"))
+    resumed = programs.run(job | {"max_failures": -1}, state=stopped.state).expect(3)
+    assert resumed.rejects[-1]["_id"] == "last"
 
 
 def test_template_dates(programs):
