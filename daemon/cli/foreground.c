@@ -74,7 +74,7 @@ int foreground_status(const char *path, json_t **ret_status, Error *error) {
         if (r < 0)
             return r;
         /* Without a supervisor, the report may have got its verdict since it was read. */
-        bool supervised = folder_is_supervised(folder);
+        bool supervised = page_is_locked(folder->lock_fd);
         if (supervised)
             status = folder_status(folder);
         else

@@ -201,6 +201,8 @@ void show_report(const json_t *report, bool with_error) {
     add_verification(&table, json_at(report, "verify"), &text);
     add_cutover(&table, json_at(report, "cutover"), &text);
     add_troubles(&table, report, with_error, &text);
+    if (report_state(report) == JOB_FOLLOWING && json_is_true(json_at(report, "job", "has_cutover")))
+        add_row(&table, "Next", STYLE_PLAIN, "\"reindexctl cutover\" switches the aliases.");
     add_row(&table, "Folder", STYLE_PLAIN, text_at(report, "folder"));
     table_print(&table);
 }

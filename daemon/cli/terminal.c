@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #define DEFAULT_WIDTH 80
+#define NARROWEST_WRAP 24
 
 bool terminal_is_interactive(FILE *stream) {
     return isatty(fileno(stream)) && !slice_equal(slice_of(getenv("TERM")), SLICE("dumb"));
@@ -127,11 +128,34 @@ void table_add_headings(Table *table, const char *const *headings) {
         table_add(table, STYLE_BOLD, "%s", headings[column]);
 }
 
+/* Breaks text that starts in column `start` between words, and lines the rest up beneath it. */
+static void put_wrapped(const Cell *cell, size_t start) {
+    size_t width = terminal_width(stdout);
+    if (!terminal_is_interactive(stdout) || width < start + NARROWEST_WRAP) {
+        put_styled(stdout, cell->style, cell->text);
+        return;
+    }
+    for (const char *rest = cell->text; *rest;) {
+        size_t size = text_fit(slice_of(rest), width - start - 1).size;
+        const char *gap = rest[size] ? memrchr(rest, ' ', size + 1) : NULL;
+        size = gap ? (size_t)(gap - rest) : size + strcspn(rest + size, " ");
+        _cleanup_free_ char *line = xstrndup(rest, size);
+        put_styled(stdout, cell->style, line);
+        rest += size + (rest[size] == ' ');
+        if (*rest)
+            printf("\n%*s", (int)start, "");
+    }
+}
+
 void table_print(const Table *table) {
     size_t columns = strlen(table->alignment);
     _cleanup_free_ size_t *widths = xcalloc(columns, sizeof *widths);
     for (size_t i = 0; i < table->count; i++)
         widths[i % columns] = MAX(widths[i % columns], text_width(slice_of(table->cells[i].text)));
+
+    size_t last_start = (size_t)table->indent;
+    for (size_t column = 0; column + 1 < columns; column++)
+        last_start += widths[column] + 2;
 
     int owed = table->indent; /* spaces wait for the next text, so that no line ends in them */
     for (size_t i = 0; i < table->count; i++) {
@@ -142,7 +166,10 @@ void table_print(const Table *table) {
         owed += right ? padding : 0;
         if (cell->text[0]) {
             printf("%*s", owed, "");
-            put_styled(stdout, cell->style, cell->text);
+            if (column + 1 == columns && !right)
+                put_wrapped(cell, last_start);
+            else
+                put_styled(stdout, cell->style, cell->text);
             owed = 0;
         }
         owed += (right ? 0 : padding) + 2;

@@ -1,6 +1,8 @@
 #include "job/page.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -19,6 +21,11 @@ static bool is_current(int fd) {
            pread(fd, &signature, sizeof signature, 0) == sizeof signature && signature == SIGNATURE;
 }
 
+bool page_is_locked(int fd) {
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 int page_open(const char *folder, Page **ret_page, bool *ret_blank, Error *error) {
     _cleanup_free_ char *path = xasprintf("%s/" PAGE_FILE, folder);
     _cleanup_close_ int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | (ret_blank ? O_CREAT : 0), 0640);
@@ -26,12 +33,16 @@ int page_open(const char *folder, Page **ret_page, bool *ret_blank, Error *error
         return error_from_errno(error, "could not open \"%s\": %m", path);
 
     bool blank = !is_current(fd);
-    if (blank && !ret_blank) {
+    if (blank && (!ret_blank || page_is_locked(fd))) {
         error_format(error, -EPROTO, "\"%s\" is damaged or from another version of reindexd", path);
         return error_hint(error, "After an upgrade, restart the service and resume the job.");
     }
     if (blank) {
-        /* Written out in full, because a store to a hole in a mapped file is a SIGBUS on a full disk. */
+        /* On a full disk, a store to a mapped file is a SIGBUS if it needs a new block. So the file is
+         * written out in full, and is to be overwritten in place where the file system would copy it. */
+        long flags = 0;
+        if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
+            (void)ioctl(fd, FS_IOC_SETFLAGS, &(long){flags | FS_NOCOW_FL});
         int r = file_write_fd(fd, path, (Slice){(const char *)&empty, sizeof empty}, error);
         if (r < 0)
             return r;

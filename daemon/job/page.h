@@ -22,10 +22,13 @@ typedef struct Page {
     Progress progress;
 } Page;
 
-/* Maps the folder's page. With `ret_blank`, a missing or foreign one is made anew, and it says so. */
+/* Maps the folder's page. With `ret_blank`, a missing or foreign one not in use is made anew. */
 int page_open(const char *folder, Page **ret_page, bool *ret_blank, Error *error);
 void page_close(Page *page);
 DEFINE_CLEANUP(Page, page_close)
+
+/* Whether a supervisor holds the lock on the page's file through another descriptor than this. */
+bool page_is_locked(int fd);
 
 /* For a job that starts over. */
 void page_clear(Page *page);

@@ -94,11 +94,6 @@ int folder_lock(Folder *folder, Error *error) {
     return error_hint(error, "See it with \"reindexctl watch --state %s\".", folder->path);
 }
 
-bool folder_is_supervised(const Folder *folder) {
-    struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(folder->lock_fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
-
 int folder_save(Folder *folder, Error *error) {
     report_count(folder->report, folder->page);
     return report_save(folder->path, folder->report, error);

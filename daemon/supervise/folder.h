@@ -26,7 +26,6 @@ DEFINE_CLEANUP(Folder, folder_close)
 
 /* A supervisor holds this lock until it closes the folder. -EBUSY if another has it. */
 int folder_lock(Folder *folder, Error *error);
-bool folder_is_supervised(const Folder *folder);
 
 /* Writes the report with the page's counters. */
 int folder_save(Folder *folder, Error *error);

@@ -62,8 +62,6 @@ static int receive_job(Error *error) {
     int r = file_read_fd(fd, worker.order.job_name, LIMIT_JOB_SIZE, &text, error);
     if (r >= 0)
         r = job_parse(buffer_slice(&text), worker.order.job_name, &worker.job, error);
-    if (r == -ENODATA)
-        return error->code = -EINVAL;
     return r < 0 ? r : job_check(worker.job, worker.config, error);
 }
 

@@ -193,6 +193,9 @@ def test_plugins_lists_parameters(programs):
     assert "rename" in [plugin["name"] for plugin in programs.ctl("plugins", "--json").ok().json]
     programs.ctl("plugins", "absent").expect(2)
 
+    narrow = on_terminal(programs, "plugins", "price_split", columns=72, NO_COLOR="1")
+    assert narrow.split() == shown.split() and max(map(len, narrow.splitlines()[2:])) < 72
+
 
 def test_every_command_has_help_with_an_example(programs):
     overview = ctl(programs, "--help").ok().stdout
