@@ -53,7 +53,7 @@ int scroll_next(const Search *search, Scroll *scroll, size_t size, size_t reply_
     _cleanup_(buffer_done) Buffer path = {0};
     _cleanup_(buffer_done) Buffer body = {0};
     bool opening = !scroll->id;
-    Request request = {.method = "POST", .reply_limit = reply_limit, .once = !opening};
+    Request request = {.method = "POST", .reply_limit = reply_limit, .once = true};
     if (opening) {
         describe_opening(search, size, &path, &body, &batch->arena);
     } else {

@@ -163,7 +163,11 @@ def test_data_stream_has_no_duplicates(programs, os3, proxy):
     "fault", [cut_reply(), partial_page(), partial_page(timed_out=True)], ids=["cut", "shard", "time-out"]
 )
 def test_bad_page_leaves_no_gap(programs, os3, proxy, source, reader, fault):
-    rule = proxy.on(is_document_page, fault, skip=1, times=4, chance=0.5)
+    # Nobody can close a scroll whose opening reply was cut, since that held its id.
+    def is_later_page(request):
+        return is_document_page(request) and not request.target.startswith(f"/{source}")
+
+    rule = proxy.on(is_later_page, fault, times=4, chance=0.5)
     assert_exact(programs.run(copy_job(os3, source, reader), url=proxy.url), os3)
     assert rule.fired > 0
     assert open_contexts(os3, source) == 0
