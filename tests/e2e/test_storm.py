@@ -67,7 +67,7 @@ def test_nothing_is_lost_or_duplicated(programs, os3, seed):
         if kind == "follow":
             programs.steer(run, "cutover").ok()
         report = run.wait().report
-    assert report["state"] == "completed", report
+    assert report["state"] == "completed", report["error"]
     assert is_balanced(report) and report["version_conflicts"] == 0
     assert sum(rule.fired for rule in rules) > 0
 
