@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/compare.h"
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/match.h"
@@ -207,8 +208,13 @@ static int load(const char *name, const char *path, Plugin **ret_plugin, Error *
 
     Plugin *plugin = xcalloc(1, sizeof *plugin);
     plugin->path = xstrdup(path);
-    plugin->code_hash = XXH3_64bits(code.data, code.size);
     copy_descriptor(plugin, descriptor);
+    /* Every release rebuilds the built-ins, and jobs must resume across an upgrade. So they go by their
+     * version, which changes when their results do. */
+    _cleanup_free_ char *folder = builtin_folder();
+    bool built_in = text_starts(path, folder) && path[strlen(folder)] == '/';
+    Slice identity = built_in ? slice_of(descriptor->version) : buffer_slice(&code);
+    plugin->code_hash = XXH3_64bits(identity.data, identity.size);
     *ret_plugin = plugin;
     return 0;
 }

@@ -1,16 +1,17 @@
 """A job goes on from its checkpoint, whatever was killed, cut or lost."""
 
 import os
+import shutil
 import signal
 import subprocess
 import threading
 
 import pytest
 from support.client import Cluster
-from support.documents import doc, read_hits
+from support.documents import doc, read_hits, write_hits
 from support.fault_proxy import FaultProxy, cut_reply, is_bulk, is_page, matching, partial_page, refuse, stall
 from support.interruption import QUICK_RETRY, Writer, checkpointed, halted
-from support.programs import is_balanced
+from support.programs import BUILD, is_balanced
 from support.wait import wait_until
 
 COUNT = 1200
@@ -314,3 +315,25 @@ def test_throttle_sends_small_bulks_and_counts_its_waits(programs, os3, proxy, s
     assert_exact(result, os3)
     assert max(len(request.bulk_items()) for request in proxy.seen(is_bulk)) <= 61
     assert result.report["throttled_millis"] > 0
+
+
+def test_job_resumes_after_an_upgrade_rebuilt_its_plugins(programs):
+    upgraded = programs.folder / "upgraded"
+    for part in ("bin", "lib"):
+        shutil.copytree(BUILD / part, upgraded / part)
+    with (upgraded / "lib/reindexd/plugins/remove.so").open("ab") as plugin:
+        plugin.write(b"another build")
+    source, dest = write_hits(programs.folder / "in.ndjson", DOCUMENTS), programs.folder / "out.ndjson"
+    job = {
+        "source": {"file": str(source)},
+        "dest": {"file": str(dest)},
+        "transforms": [{"remove": {"field": "n"}}],
+    }
+    first = programs.start(job | {"requests_per_second": 100})
+    wait_until(lambda: checkpointed(first.state))
+    first.stop(signal.SIGINT)
+
+    programs.spawn(
+        upgraded / "bin/reindexctl", "run", programs.write_job(job), "--state", first.state
+    ).wait().ok()
+    assert [(hit.id, hit.source) for hit in read_hits(dest)] == [(id, {}) for id in DOCUMENTS]
