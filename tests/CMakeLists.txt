@@ -11,6 +11,15 @@ endforeach()
 add_executable(judge_jobs tools/judge_jobs.c)
 target_link_libraries(judge_jobs PRIVATE reindexd_core)
 
+# Links the Painless plugin's code into a program.
+add_library(painless_code INTERFACE)
+target_sources(painless_code INTERFACE $<TARGET_OBJECTS:plugin_painless>)
+target_include_directories(painless_code INTERFACE ${PROJECT_SOURCE_DIR}/plugins/builtin/painless)
+target_link_libraries(painless_code INTERFACE $<TARGET_PROPERTY:plugin_painless,LINK_LIBRARIES>)
+
+add_executable(painless_reference tools/painless_reference.c)
+target_link_libraries(painless_reference PRIVATE painless_code)
+
 file(GLOB fixture_plugins CONFIGURE_DEPENDS plugins/*.c)
 foreach(source IN LISTS fixture_plugins)
   get_filename_component(name ${source} NAME_WE)

@@ -28,6 +28,8 @@ static bool can_cast(Type from, Want want) {
         return true;
     if (type_is_primitive(from))
         return want.boxes && (to == T_OBJECT || (to == T_NUMBER && from != T_BOOLEAN));
+    if (to % ARRAY_OF == T_DEF)
+        return from == to || (want.explicit_cast && type_extends(to, from));
     return type_extends(from, to) || (want.explicit_cast && type_extends(to, from));
 }
 

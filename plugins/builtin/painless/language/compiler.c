@@ -80,10 +80,8 @@ void compile_routine(Compiler *compiler, Scope *scope) {
     Routine *routine = scope->routine;
 
     compiler->scope = scope;
-    for (uint32_t i = 0; i < routine->parameters.count; i++) {
+    for (uint32_t i = 0; i < routine->parameters.count; i++)
         declare_variable(compiler, routine->parameters.at[i]);
-        scope->variables->read_only = routine == &compiler->script->main;
-    }
     compile_body(compiler, routine);
     measure(&routine->height, routine->body);
     if (routine->slots > MAX_SLOTS / 2)

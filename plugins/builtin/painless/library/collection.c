@@ -34,7 +34,7 @@ static Value for_each(const Call *call) {
         if (call->result == T_VOID)
             iterator_check(call->rt, &item_walk);
     }
-    return call->result == T_VOID ? NULL_VALUE : int_value(index);
+    return call->result == T_VOID ? NULL_VALUE : call->self;
 }
 
 static Value iterator(const Call *call) {
@@ -89,8 +89,9 @@ static Value sum(const Call *call) {
     double total = 0;
 
     FOR_EACH (call->rt, item, call->self) {
-        Value number = call->count ? call1(call->rt, call->args[0], item) : coerce(call->rt, item, T_NUMBER);
-        total += cast_value(call->rt, number, T_DOUBLE, !call->count).real;
+        Value number = call->count ? coerce(call->rt, call1(call->rt, call->args[0], item), T_DOUBLE)
+                                   : coerce(call->rt, item, T_NUMBER);
+        total += number_convert(call->rt, not_null(call->rt, number), T_DOUBLE).real;
     }
     return double_value(total);
 }

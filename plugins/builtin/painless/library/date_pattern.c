@@ -276,7 +276,9 @@ Value moment_to_json(Runtime *rt, Value value) {
 
     if (value.type == T_LOCAL_TIME)
         return print_iso(rt, "HH:mm:ss.SSS", moment);
+    if (value.type == T_LOCAL_DATE)
+        return moment_to_string(rt, value);
     if (!(moment.parts & HAS_OFFSET))
         moment = moment_in_zone(rt, moment, &UTC_OFFSET);
-    return print_iso(rt, "uuuu-MM-dd'T'HH:mm:ssffo", moment);
+    return print_iso(rt, "uuuu-MM-dd'T'HH:mm:ssffXXX", moment);
 }

@@ -27,11 +27,18 @@ Moment moment_plus_amount(Runtime *rt, Moment moment, Value amount, int sign) {
     return plus_any(rt, moment, (Nanos)period->day * sign, DAYS);
 }
 
-static Value duration_of(const Call *call) {
+/* The arguments are a Duration, or a number with the Unit after it or in the variant. */
+static Nanos amount_of(const Call *call) {
     Unit unit = (Unit)whole_or(call, 1, call->variant);
 
+    if (call->count && call->args[0].type == T_DURATION)
+        return nanos_of(call->args[0]);
     check_unit(call->rt, HAS_INSTANT, unit);
-    return duration_new(call->rt, (Nanos)whole_or(call, 0, 0) * nanos_in(unit));
+    return (Nanos)whole_or(call, 0, 0) * nanos_in(unit);
+}
+
+static Value duration_of(const Call *call) {
+    return duration_new(call->rt, amount_of(call));
 }
 
 static Value duration_between(const Call *call) {
@@ -54,8 +61,12 @@ static Value has_sign(const Call *call) {
     return boolean_value(ORDER_OF(nanos_of(call->self), 0) == call->variant);
 }
 
-static Value add(const Call *call) {
-    return duration_new(call->rt, nanos_of(call->self) + nanos_of(call->args[0]) * call->variant);
+static Value plus(const Call *call) {
+    return duration_new(call->rt, nanos_of(call->self) + amount_of(call));
+}
+
+static Value minus(const Call *call) {
+    return duration_new(call->rt, nanos_of(call->self) - amount_of(call));
 }
 
 /* The variant says whether only a negative one is negated. */
@@ -169,9 +180,17 @@ static const Member DURATION[] = {
     {"long getSeconds()", duration_in, SECONDS},
     {"boolean isNegative()", has_sign, -1},
     {"boolean isZero()", has_sign, 0},
-    {"self minus(Duration)", add, -1},
+    {"self minus(Duration)", minus, 0},
+    {"self minus(long, ChronoUnit)", minus, 0},
     {"self negated()", negate, false},
-    {"self plus(Duration)", add, 1},
+    {"self plus(Duration)", plus, 0},
+    {"self plus(long, ChronoUnit)", plus, 0},
+    SHIFTS("Days", DAYS),
+    SHIFTS("Hours", HOURS),
+    SHIFTS("Minutes", MINUTES),
+    SHIFTS("Seconds", SECONDS),
+    SHIFTS("Millis", MILLIS),
+    SHIFTS("Nanos", NANOS),
     {"long toDays()", duration_in, DAYS},
     {"long toHours()", duration_in, HOURS},
     {"long toMillis()", duration_in, MILLIS},

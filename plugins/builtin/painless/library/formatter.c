@@ -3,7 +3,7 @@
 
 // clang-format off
 #define ISO_FORMATTERS(X) \
-    X(BASIC_ISO_DATE, "uuuuMMdd[X]") \
+    X(BASIC_ISO_DATE, "uuuuMMdd[XX]") \
     X(ISO_DATE, "uuuu-MM-dd[o]") \
     X(ISO_DATE_TIME, "uuuu-MM-dd'T'HH:mm[:ssf][o['['r']']]") \
     X(ISO_INSTANT, "uuuu-MM-dd'T'HH:mm:ssio") \

@@ -28,6 +28,14 @@ static Value identity(const Call *call) {
     return make(call->rt, run_identity, 1, NULL_VALUE, NULL_VALUE, 0);
 }
 
+static Value run_negated(Runtime *rt, const Function *self, const Value *args) {
+    return boolean_value(!is_true(rt, call_function(rt, self->captured[0], args, self->arity)));
+}
+
+static Value negate(const Call *call) {
+    return make(call->rt, run_negated, 1, call->self, NULL_VALUE, 0);
+}
+
 /* Captures a comparator, or null, and whether to reverse it. */
 static Value run_order(Runtime *rt, const Function *self, const Value *args) {
     int64_t reversed = self->captured[2].whole;
@@ -89,7 +97,7 @@ static Value with_nulls(const Call *call) {
 static const Member SUPPLIER[] = {{"def get()", apply, 0}, {0}};
 static const Member FUNCTION[] = {
     {"def apply(def)", apply, 0}, {"static Function identity()", identity, 0}, {0}};
-static const Member PREDICATE[] = {{"boolean test(def)", apply, 0}, {0}};
+static const Member PREDICATE[] = {{"self negate()", negate, 0}, {"boolean test(def)", apply, 0}, {0}};
 static const Member CONSUMER[] = {{"void accept(def)", apply, 0}, {0}};
 static const Member BI_FUNCTION[] = {{"def apply(def, def)", apply, 0}, {0}};
 static const Member BI_PREDICATE[] = {{"boolean test(def, def)", apply, 0}, {0}};

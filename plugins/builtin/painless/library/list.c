@@ -75,8 +75,14 @@ static bool step_into(Runtime *rt, Value *value, Value key) {
         throw_error(rt, T_ARGUMENT_ERROR, "Non-container [%s] at [%.*s]", type_name(value->type),
                     TEXT_ARGS(key));
 
+    for (uint32_t i = 0; i < key.length; i++)
+        if (!is_digit(key.text[i]))
+            throw_error(rt, T_ARGUMENT_ERROR, "Could not parse [%.*s] as a int index into list",
+                        TEXT_ARGS(key));
+
+    /* Painless throws at the index just past the end, and gives the default only beyond it. */
     int64_t index = parse_whole(rt, T_INT, key, 10).whole;
-    if (index >= collection_size(rt, *value))
+    if (index > collection_size(rt, *value))
         return false;
     *value = list_get(rt, *value, index);
     return true;
@@ -94,7 +100,7 @@ Value get_by_path(const Call *call) {
             to++;
         if (step_into(rt, &value, string_bytes(path, from, to)))
             continue;
-        if (call->count == 1)
+        if (call->count == 1 || to < path.length)
             throw_error(rt, T_ARGUMENT_ERROR, "Could not find value at path [%.*s]", TEXT_ARGS(path));
         return call->args[1];
     }

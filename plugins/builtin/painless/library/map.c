@@ -136,7 +136,7 @@ static Value for_each(const Call *call) {
             entry_set(call->rt, item.object, result);
         iterator_check(call->rt, &item_walk);
     }
-    return call->result == T_VOID ? NULL_VALUE : int_value(map_size(call->rt, call->self.object));
+    return call->result == T_VOID ? NULL_VALUE : call->self;
 }
 
 /* The variant says whether nulls are dropped. */

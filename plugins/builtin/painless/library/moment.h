@@ -132,6 +132,11 @@ Moment moment_resolve(Runtime *rt, Moment moment);
 
 typedef __int128 Nanos;
 
+/* The members plusNAME and minusNAME, in a file that has the functions plus and minus. */
+// clang-format off
+#define SHIFTS(name, unit) {"self minus" name "(long)", minus, unit}, {"self plus" name "(long)", plus, unit}
+// clang-format on
+
 /* Of a unit up to a week. */
 int64_t nanos_in(Unit unit);
 Value exact_long(Runtime *rt, Nanos number);

@@ -171,10 +171,17 @@ static Value range(const Call *call) {
 }
 
 static const Member EVERY_STREAM[] = {
-    {"self distinct()", add_stage, DISTINCT}, {"self filter(Predicate)", add_stage, FILTER},
-    {"self limit(long)", add_stage, LIMIT},   {"self map(Function)", add_stage, MAP},
-    {"self peek(Consumer)", add_stage, PEEK}, {"self skip(long)", add_stage, SKIP},
-    {"self sorted()", add_stage, SORTED},     {0},
+    {"self distinct()", add_stage, DISTINCT},
+    {"self filter(Predicate)", add_stage, FILTER},
+    {"self limit(long)", add_stage, LIMIT},
+    {"self map(Function)", add_stage, MAP},
+    {"DoubleStream mapToDouble(Function)", add_stage, MAP},
+    {"IntStream mapToInt(Function)", add_stage, MAP},
+    {"LongStream mapToLong(Function)", add_stage, MAP},
+    {"self peek(Consumer)", add_stage, PEEK},
+    {"self skip(long)", add_stage, SKIP},
+    {"self sorted()", add_stage, SORTED},
+    {0},
 };
 
 static const Member OF_OBJECTS[] = {
@@ -182,9 +189,6 @@ static const Member OF_OBJECTS[] = {
     {"static Stream empty()", of, 0},
     {"static Stream of(def[])", of, 0},
     {"Stream flatMap(Function)", add_stage, FLAT_MAP},
-    {"DoubleStream mapToDouble(Function)", add_stage, MAP},
-    {"IntStream mapToInt(Function)", add_stage, MAP},
-    {"LongStream mapToLong(Function)", add_stage, MAP},
     {"Stream sorted(Comparator)", add_stage, SORTED},
     {0},
 };
@@ -198,8 +202,6 @@ static const Member OF_NUMBERS[] = {
 static const Member OF_INTS[] = {
     {"static IntStream range(int, int)", range, false},
     {"static IntStream rangeClosed(int, int)", range, true},
-    {"DoubleStream mapToDouble(Function)", add_stage, MAP},
-    {"LongStream mapToLong(Function)", add_stage, MAP},
     {0},
 };
 

@@ -152,6 +152,7 @@ static const Member OF_OBJECTS[] = {
 // clang-format off
 #define NUMBER_STREAM(item, optional) {                    \
     {"OptionalDouble average()", average, 0},              \
+    {optional " findAny()", find_first, 0},                \
     {optional " findFirst()", find_first, 0},              \
     {optional " max()", extreme, 1},                       \
     {optional " min()", extreme, -1},                      \

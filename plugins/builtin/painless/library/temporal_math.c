@@ -143,11 +143,6 @@ static Value unit_to_string(Runtime *rt, Value unit) {
     return string_of(UNIT_LABELS[unit.whole]);
 }
 
-#define SHIFTS(name, unit)                                                                                   \
-    {"self minus" name "(long)", minus, unit}, {                                                             \
-        "self plus" name "(long)", plus, unit                                                                \
-    }
-
 static const Member TEMPORAL[] = {{"long until(Temporal, ChronoUnit)", until, 0}, {0}};
 
 static const Member EVERY_TEMPORAL[] = {

@@ -155,7 +155,8 @@ Value apply_unary(Runtime *rt, Operation operation, Value value) {
 static bool cast_to_primitive(Runtime *rt, Value *value, Type to, bool explicit_cast) {
     if (explicit_cast && to == T_CHAR && value->type == T_STRING && string_length(rt, *value) == 1)
         *value = whole_value(T_CHAR, string_unit(rt, *value, 0));
-    if (!type_widens(value->type, to) && !(explicit_cast && is_number(*value) && type_is_numeric(to)))
+    if (!type_widens(value->type, to) &&
+        !(explicit_cast && type_is_numeric(value->type) && type_is_numeric(to)))
         return false;
     *value = number_convert(rt, *value, to);
     return true;
