@@ -17,7 +17,9 @@ static const char SOURCE[] =
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void run(const RxPlugin *plugin, const void *shared, void *scratch, uint32_t traits) {
-    Hit hit = {.from = {.index = slice_of("source"), .id = slice_of("1")}, .source = slice_of(SOURCE)};
+    Hit hit = {.from = {.index = slice_of("source"), .id = slice_of("1")},
+               .source = slice_of(SOURCE),
+               .version = VERSION_NONE};
     Context context;
     RxCtx *ctx = &context.public;
 

@@ -88,7 +88,7 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     rx_defer(ctx, runtime_release, rt);
     if (!attempt(rt, build, program)) {
         report(ctx, &rt->failure);
-        rx_hint(ctx, "docs/painless.md lists what scripts can use");
+        rx_hint(ctx, "See docs/painless.md for what scripts can use.");
     }
     return program->script;
 }

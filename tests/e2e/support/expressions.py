@@ -18,7 +18,7 @@ LITERALS = {
     "String": ["''", "'a'", "'12'", "' 1.5 '", "'Straße'", "'a,b,,c'", "'é😀x'", "'-7'"],
 }
 
-# <type> is an expression of that type, <whole>, <number> or <any> of one of several, and <same> of the result's.
+# <int> is an expression of that type and <same> one of the result's. <whole>, <number> and <any> pick one.
 WHOLE_FORMS = [f"<same> {op} <int>" for op in "+-*&|^"]
 # A cluster cannot compile a division by a constant zero, nor instanceof on a long or a double.
 WHOLE_FORMS += [f"<same> {op} (<int> + zero)" for op in "/%"]

@@ -2,6 +2,11 @@
 #include "library/library.h"
 #include "library/regex_syntax.h"
 
+/* A guess at what the host keeps for one, outside its own count. */
+enum {
+    BYTES_PER_REGEX = 4096
+};
+
 typedef enum Reach {
     ANYWHERE,
     AT_START,
@@ -29,6 +34,7 @@ Value pattern_compile(Runtime *rt, Value source, const char *flags) {
     RxText translated = string_to_host(regex_translate(rt, source, flags));
 
     for (size_t i = 0; i < REACH_COUNT; i++) {
+        charge_memory(rt, BYTES_PER_REGEX + translated.size * 4);
         pattern->compiled[i] = rx_regex(rt->host, translated, anchors[i]);
         check_host(rt);
     }

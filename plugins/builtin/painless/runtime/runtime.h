@@ -72,7 +72,7 @@ typedef struct Run {
     Frame frame;
     const Node *at;
     Value returned;
-    TextCursor cursor;
+    TextCursor cursors[3]; /* for a short string, then for the last two long ones */
     TextTail tails[2];
     RxValue **numbers;
     uint32_t number_count;

@@ -5,6 +5,10 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+enum {
+    SHORT_TEXT = 256
+};
+
 Value string_value(const char *text, size_t length) {
     unsigned char bits = 0;
 
@@ -32,10 +36,19 @@ static uint32_t units_of(char byte) {
     return (uint32_t)((bits & 0xC0) != 0x80) + (bits >= 0xF0);
 }
 
-static TextCursor *cursor_on(Runtime *rt, Value string) {
-    TextCursor *cursor = &rt->run.cursor;
+static bool is_on(const TextCursor *cursor, Value string) {
+    return cursor->text == string.text && cursor->length == string.length;
+}
 
-    if (cursor->text != string.text || cursor->length != string.length) {
+static TextCursor *cursor_on(Runtime *rt, Value string) {
+    TextCursor *cursor = &rt->run.cursors[string.length > SHORT_TEXT];
+
+    if (string.length > SHORT_TEXT && !is_on(cursor, string)) {
+        TextCursor other = cursor[1];
+        cursor[1] = *cursor;
+        *cursor = other;
+    }
+    if (!is_on(cursor, string)) {
         spend(rt, string.length / BYTES_PER_STEP);
         *cursor = (TextCursor){.text = string.text, .length = string.length};
         for (uint32_t i = 0; i < string.length; i++)
@@ -195,7 +208,7 @@ int32_t string_hash(Runtime *rt, Value string) {
 
 /* Two tails let `all += a + b` in a loop take linear memory: short strings use one, long ones the other. */
 Value string_concat(Runtime *rt, Value a, Value b) {
-    TextTail *tail = &rt->run.tails[a.length > 256];
+    TextTail *tail = &rt->run.tails[a.length > SHORT_TEXT];
     Builder joined = {0};
 
     if (a.text == tail->start && a.length == tail->length) {
