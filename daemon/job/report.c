@@ -159,7 +159,7 @@ void report_restore_page(const json_t *report, Page *page) {
 }
 
 static json_t *describe_obstacle(const char *side, const Traffic *traffic) {
-    switch (traffic->obstacle) {
+    switch (atomic_load(&traffic->obstacle)) {
     case OBSTACLE_UNREACHABLE:
         return json_sprintf("the %s does not answer", side);
     case OBSTACLE_OVERLOADED:
