@@ -71,7 +71,7 @@ static bool step_into(Runtime *rt, Value *value, Value key) {
         *value = entry ? entry->value : NULL_VALUE;
         return entry != NULL;
     }
-    if (!type_is_list(value->type))
+    if (!type_is_list(not_null(rt, *value).type))
         throw_error(rt, T_ARGUMENT_ERROR, "Non-container [%s] at [%.*s]", type_name(value->type),
                     TEXT_ARGS(key));
 
