@@ -35,24 +35,18 @@ static const struct {
     {FEATURE(scroll_bare_id),      BEFORE(2, 0), NONE, NONE,         NONE},
     {FEATURE(meta_in_fields),      BEFORE(2, 0), NONE, NONE,         NONE},
     {FEATURE(bool_filter),         FROM(2, 0),   ALL,  ALL,          ALL},
-    {FEATURE(slice),               FROM(5, 0),   ALL,  ALL,          NONE},
     {FEATURE(refuses_partial),     FROM(6, 3),   ALL,  ALL,          ALL},
     {FEATURE(track_total_hits),    FROM(6, 0),   ALL,  ALL,          ALL},
     {FEATURE(seq_no),              FROM(6, 7),   NONE, ALL,          NONE},
-    {FEATURE(shard_doc),           FROM(7, 12),  ALL,  FROM(3, 3),   NONE},
     {FEATURE(exclude_vectors),     FROM(9, 2),   ALL,  NONE,         NONE},
     {FEATURE(inference_fields),    FROM(9, 2),   ALL,  NONE,         NONE},
-    {FEATURE(runtime_mappings),    FROM(7, 11),  ALL,  NONE,         NONE},
     {FEATURE(many_types),          BEFORE(6, 0), NONE, NONE,         NONE},
     {FEATURE(typed),               BEFORE(7, 0), NONE, NONE,         NONE},
     {FEATURE(writable),            FROM(5, 6),   ALL,  ALL,          ALL},
-    {FEATURE(if_seq_no),           FROM(6, 7),   ALL,  ALL,          NONE},
     {FEATURE(require_alias),       FROM(7, 10),  ALL,  ALL,          NONE},
     {FEATURE(colon_in_index_name), BEFORE(7, 0), NONE, NONE,         NONE},
     {FEATURE(index_admin),         ALL,          NONE, ALL,          NONE},
-    {FEATURE(data_streams),        FROM(7, 9),   ALL,  ALL,          NONE},
     {FEATURE(index_templates),     FROM(7, 9),   ALL,  ALL,          NONE},
-    {FEATURE(write_index),         FROM(6, 4),   ALL,  ALL,          ALL},
     {FEATURE(must_exist),          FROM(7, 11),  ALL,  ALL,          NONE},
     {FEATURE(block_api),           FROM(7, 9),   NONE, ALL,          NONE},
     {FEATURE(clone),               FROM(7, 4),   NONE, ALL,          NONE},
@@ -104,8 +98,6 @@ static Features features_of(Product product, int release) {
                                                                : table[i].elasticsearch;
         *(bool *)((char *)&can + table[i].offset) = release >= span.from && release < span.until;
     }
-    if (product == PRODUCT_ELASTICSEARCH_OSS)
-        can.data_streams = false;
     if (can.typed)
         can.default_type = release >= V(6, 2) ? "_doc" : "doc";
     can.preference_separator = can.typed && release < V(5, 0) ? "%3B" : "%7C";

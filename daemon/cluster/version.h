@@ -1,4 +1,4 @@
-/* What each version of Elasticsearch and OpenSearch can do. No other code compares version numbers. */
+/* What each version of Elasticsearch and OpenSearch can do. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,15 +33,12 @@ typedef struct Features {
     bool scroll_bare_id;  /* the id is the whole body, as text/plain; else {"scroll_id": ID or [ID]} */
     bool meta_in_fields;  /* ask with fields=_routing,_parent and "_source":true; they come in `fields` */
     bool bool_filter;     /* `bool` takes `filter`; else wrap a filter in a `filtered` query */
-    bool slice;           /* "slice": {id, max} in a scroll */
     bool refuses_partial; /* allow_partial_search_results=false */
     bool track_total_hits;
     bool seq_no;           /* "seq_no_primary_term":true, and sorting and ranges on _seq_no */
-    bool shard_doc;        /* a point in time can be sorted on _shard_doc */
     bool exclude_vectors;  /* it may hide vectors unless asked with "_source":{"exclude_vectors":false} */
     bool inference_fields; /* which then adds `_inference_fields`, unless that is in `excludes` */
-    bool runtime_mappings;
-    const PitApi *pit;                /* NULL where there is none */
+    const PitApi *pit;     /* NULL where there is none */
     const char *preference_separator; /* percent-encoded */
 
     /* Mapping types. */
@@ -51,15 +48,12 @@ typedef struct Features {
 
     /* Writing. */
     bool writable; /* reindexd can write to it */
-    bool if_seq_no;
     bool require_alias;
     bool colon_in_index_name;
 
     /* Administration. */
     bool index_admin;     /* refresh, statistics, health, replicas and blocks are the user's business */
-    bool data_streams;    /* with `_resolve/index` */
     bool index_templates; /* composable ones, with `_index_template/_simulate_index` */
-    bool write_index;     /* `is_write_index` on an alias */
     bool must_exist;      /* on an alias's `remove` action */
     bool block_api;       /* PUT /INDEX/_block/write, which waits for writes in flight */
     bool clone;

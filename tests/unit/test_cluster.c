@@ -32,7 +32,7 @@ static void banners_name_their_product(void **state) {
     assert_true(version_is_opensearch(&version) && !version.can.pit);
 
     version = of_banner("{\"version\":{\"number\":\"7.10.2\",\"build_flavor\":\"oss\"}}");
-    assert_true(!version.can.pit && !version.can.data_streams);
+    assert_true(!version.can.pit && version.can.seq_no);
 
     version = of_banner("{\"version\":{\"number\":\"8.11.0\",\"build_flavor\":\"serverless\"}}");
     assert_true(version.can.exclude_vectors && !version.can.search_shards);
