@@ -180,6 +180,17 @@ static int record_intent(Targets *targets, Entry *entry, const json_t *origins, 
     return r < 0 ? r : state_commit(migration->state, error);
 }
 
+/* An index that somebody makes by hand after a refusal is not the job's. */
+static int withdraw_intent(Targets *targets, Entry *entry, Error *error) {
+    json_object_clear(entry->record);
+    int r = tuning_forget(targets->migration, entry->name, error);
+    if (r == 0)
+        r = entry_save(targets, entry, error);
+    LOCK_SCOPE(&targets->mutex);
+    targets->created--;
+    return r;
+}
+
 int entry_create(Targets *targets, Entry *entry, const json_t *origins, const Blueprint *blueprint, bool wait,
                  Error *error) {
     Migration *migration = targets->migration;
@@ -191,20 +202,18 @@ int entry_create(Targets *targets, Entry *entry, const json_t *origins, const Bl
                                         : put_index(targets, entry, blueprint, tuned, wait, error);
 
     /* Some clusters insist on replicas. */
-    bool untuned = tuned && (r == -EBADR || r == -EPERM || r == -EBADMSG);
-    if (untuned && r == -EBADR)
+    if (tuned && r == -EBADR && (r = tuning_forget(migration, entry->name, error)) == 0)
         r = put_index(targets, entry, blueprint, NULL, wait, error);
-    Error later;
-    if (untuned)
-        (void)tuning_forget(migration, entry->name, &later); /* The next commit reports a failure. */
+    if (r != -EBADR && r != -EPERM && r != -EBADMSG)
+        return r;
 
-    if (r == -EBADR || r == -EPERM)
-        error_prefix(error, "could not create \"%s\"", entry->name);
-    if (r == -EBADR)
-        error_hint(error, "Mend or override it in \"dest.create\", where null removes a field or a setting.");
-    if (r == -EPERM)
-        error_hint(error, "Give the account the right to create the index, or create it yourself.");
-    return r;
+    Error unsaved; /* The next commit reports it. */
+    (void)withdraw_intent(targets, entry, &unsaved);
+    if (r == -EBADMSG)
+        return r;
+    error_prefix(error, "could not create \"%s\"", entry->name);
+    return error_hint(error, "%s", r == -EPERM ? "Give the account the right to create the index, or create it yourself."
+                    : "Mend or override it in \"dest.create\", where null removes a field or a setting.");
 }
 
 int entry_extend(Targets *targets, Entry *entry, const json_t *origins, Error *error) {
