@@ -6,6 +6,7 @@
 #include "cluster/indices.h"
 #include "job/job.h"
 #include "migrate/targets_table.h"
+#include "migrate/tuning.h"
 
 #define NAME_SIZE 255
 
@@ -183,12 +184,15 @@ static int show(Targets *targets, Entry *entry, const json_t *origins, bool fore
 }
 
 /* A checkpoint counts documents that a deleted index took with it. */
-static int check_unchanged(const Entry *entry, Error *error) {
+static int check_unchanged(Migration *migration, const Entry *entry, Error *error) {
     const Survey *survey = &entry->survey;
     const char *uuid = json_text_at(entry->record, "uuid");
     bool replaced = uuid && survey->kind == KIND_INDEX && !text_equal(uuid, survey_uuid(survey));
     if (survey->kind != KIND_MISSING && !replaced)
         return 0;
+    int r = tuning_forget(migration, entry->name, error);
+    if (r < 0)
+        return r;
     error_format(error, -ESTALE, "the destination \"%s\" was deleted after the job began to fill it",
                  entry->name);
     return error_hint(error, "Start again, with \"reindexctl run --fresh\" or by submitting the job anew.");
@@ -200,7 +204,7 @@ static int check_recorded(Targets *targets, Error *error) {
         json_array_append_new(names, json_string(targets->ready[i]->name));
     int r = targets_survey(targets, names, error);
     for (size_t i = 0; r == 0 && i < targets->ready_count; i++) {
-        r = check_unchanged(targets->ready[i], error);
+        r = check_unchanged(targets->migration, targets->ready[i], error);
         if (r == 0)
             r = check_existing(targets->migration, targets->ready[i], error);
     }

@@ -212,7 +212,9 @@ int entry_create(Targets *targets, Entry *entry, const json_t *origins, const Bl
     if (r == -EBADMSG)
         return r;
     error_prefix(error, "could not create \"%s\"", entry->name);
-    return error_hint(error, "%s", r == -EPERM ? "Give the account the right to create the index, or create it yourself."
+    return error_hint(
+        error, "%s",
+        r == -EPERM ? "Give the account the right to create the index, or create it yourself."
                     : "Mend or override it in \"dest.create\", where null removes a field or a setting.");
 }
 

@@ -11,6 +11,8 @@
 #define AUTO_EXPAND "index.auto_expand_replicas"
 #define REFRESH "index.refresh_interval"
 
+static const char *const tuning[][2] = {{REPLICAS, "0"}, {REFRESH, "-1"}, {AUTO_EXPAND, "false"}};
+
 static int put_undo(Migration *migration, const char *index, const json_t *undo, Error *error) {
     _cleanup_free_ char *key = xasprintf(TUNING_PREFIX "%s", index);
     return state_put(migration->state, key, undo, error);
@@ -18,7 +20,6 @@ static int put_undo(Migration *migration, const char *index, const json_t *undo,
 
 int tuning_intend(Migration *migration, const char *index, const json_t *settings, json_t **ret_tuned,
                   Error *error) {
-    static const char *const changes[][2] = {{REPLICAS, "0"}, {REFRESH, "-1"}, {AUTO_EXPAND, "false"}};
     *ret_tuned = NULL;
     if (json_count(json_at(settings, "index.write.wait_for_active_shards")) > 1)
         return 0;
@@ -26,15 +27,15 @@ int tuning_intend(Migration *migration, const char *index, const json_t *setting
     /* Only what differs is changed and recorded, so another host's tuning is never taken for the original. */
     json_auto_t *tuned = json_object();
     json_auto_t *undo = json_object();
-    for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
-        const char *key = changes[i][0], *before = json_text_at(settings, key);
-        if (text_equal(before, changes[i][1]) || (!before && text_equal(key, AUTO_EXPAND)))
+    for (size_t i = 0; i < ELEMENTSOF(tuning); i++) {
+        const char *key = tuning[i][0], *before = json_text_at(settings, key);
+        if (text_equal(before, tuning[i][1]) || (!before && text_equal(key, AUTO_EXPAND)))
             continue;
         /* Null means the cluster's default, but older Elasticsearch takes no null for replicas. */
         if (!before && text_equal(key, REPLICAS) &&
             !version_is_opensearch(cluster_version(migration->dest_cluster)))
             before = "1";
-        json_object_set_new(tuned, key, json_string(changes[i][1]));
+        json_object_set_new(tuned, key, json_string(tuning[i][1]));
         json_object_set_new(undo, key, before ? json_string(before) : json_null());
     }
     if (json_object_size(tuned) == 0)
@@ -102,17 +103,34 @@ static void flush_for_replicas(Cluster *cluster, const json_t *undo) {
                             &ignored);
 }
 
+/* What somebody else has set since, by hand or as another host of the job, stays as it is. */
+static int restore(Cluster *cluster, const json_t *undo, Error *error) {
+    json_auto_t *names = json_keys(undo);
+    json_auto_t *now = NULL;
+    int r = admin_request(cluster, "GET", names, "/_settings?flat_settings=true&ignore_unavailable=true",
+                          NULL, &now, error);
+    if (r < 0 && r != -ENOENT)
+        return r;
+
+    json_auto_t *changes = json_object();
+    const char *index;
+    json_t *before;
+    json_object_foreach ((json_t *)undo, index, before)
+        for (size_t i = 0; i < ELEMENTSOF(tuning); i++)
+            if (json_at(before, tuning[i][0]) &&
+                text_equal(json_text_at(now, index, "settings", tuning[i][0]), tuning[i][1]))
+                json_object_set(json_ensure_object(changes, index), tuning[i][0],
+                                json_at(before, tuning[i][0]));
+    flush_for_replicas(cluster, changes);
+    return admin_put_settings(cluster, changes, NULL, error);
+}
+
 int tuning_undo(Migration *migration, Error *error) {
     json_auto_t *undo = NULL;
     int r = state_list(migration->state, TUNING_PREFIX, &undo, error);
     if (r < 0 || json_object_size(undo) == 0)
         return r;
-    if (!migration->dest_cluster)
-        r = error_set(error, -ENOTCONN, "the destination was not reached");
-    if (r == 0) {
-        flush_for_replicas(migration->dest_cluster, undo);
-        r = admin_put_settings(migration->dest_cluster, undo, NULL, error);
-    }
+    r = restore(migration->dest_cluster, undo, error);
     if (r < 0) {
         error_prefix(error, "could not restore replicas and refresh of \"%s\"",
                      json_object_iter_key(json_object_iter(undo)));

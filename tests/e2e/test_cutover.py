@@ -5,7 +5,6 @@ import threading
 import pytest
 from support.fault_proxy import FaultProxy, cut_reply, is_bulk, matching, refuse, stall
 from support.indices import holders, is_blocked, job_of, mapped, tuning_of
-from support.programs import read_report
 from support.standin import StandIn
 from support.wait import wait_until
 
@@ -79,7 +78,9 @@ def test_every_kind_of_change_is_across_after_the_cutover(programs, cluster, mom
 
 def test_aliases_keep_their_properties_there_and_back(scene, os3):
     writer, other = os3.name("writer"), os3.create("other", aliases={scene.alias: {}})
-    os3.put(f"{scene.source}/_alias/{scene.alias}", {"filter": {"term": {"kind": "a"}}, "search_routing": "1,2"})
+    os3.put(
+        f"{scene.source}/_alias/{scene.alias}", {"filter": {"term": {"kind": "a"}}, "search_routing": "1,2"}
+    )
     os3.put(f"{scene.source}/_alias/{writer}", {"is_write_index": True})
     os3.put(f"{scene.source}/_alias/{os3.name('forgotten')}")
     original = {alias: holders(os3, alias) for alias in (scene.alias, writer)}
@@ -101,12 +102,17 @@ def test_each_index_hands_its_alias_to_its_own_copy(programs, os3):
     one = os3.create("1", DOCUMENTS, aliases={alias: {"is_write_index": False}})
     two = os3.create("2", DOCUMENTS, aliases={alias: {"is_write_index": True}})
     programs.run(job_of(alias, "{{_index}}-new", cutover={"alias": alias}), url=os3.url).ok()
-    assert holders(os3, alias) == {f"{one}-new": {"is_write_index": False}, f"{two}-new": {"is_write_index": True}}
+    assert holders(os3, alias) == {
+        f"{one}-new": {"is_write_index": False},
+        f"{two}-new": {"is_write_index": True},
+    }
 
 
 def test_a_manual_cutover_waits_and_can_follow_a_rollback(scene, os3):
     run = scene.start({"when": "manual"})
-    wait_until(lambda: (read_report(run.state) or {}).get("state") == "following" or not run.running)
+    wait_until(
+        lambda: '"following"' in scene.programs.steer(run, "status", "--json").stdout or not run.running
+    )
     scene.assert_source_serves()
     scene.programs.steer(run, "cutover").ok()
     run.wait().ok()
@@ -241,7 +247,9 @@ def test_an_index_gives_its_name_to_an_alias_only_with_consent_and_a_clone(scene
 
 
 def test_guards_act_before_the_first_write(scene, os3):
-    stream, other = os3.name("stream"), os3.create("other", {"x": {}}, aliases={scene.alias: {"routing": "1"}})
+    stream, other = os3.name("stream"), os3.create(
+        "other", {"x": {}}, aliases={scene.alias: {"routing": "1"}}
+    )
     os3.put(f"_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}})
     os3.put(f"_data_stream/{stream}")
     blocking = {"alias": scene.alias, "block_source": True}

@@ -97,7 +97,9 @@ def test_an_unfit_sample_fails_a_plan_but_leaves_a_job_to_max_failures(programs,
 @pytest.mark.parametrize("rules", [{"excludes": ["secret"]}, {"excludes": ["s*.*"]}, {"includes": ["name"]}])
 def test_a_pruned_source_is_refused_unless_accepted(programs, os3, rules):
     source, dest = os3.create("a", PERSON, mappings={"_source": rules}), os3.name("b")
-    assert 'lose "secret.pin", "secret.word"' in programs.run(job_of(source, dest), url=os3.url).expect(1).output
+    assert (
+        'lose "secret.pin", "secret.word"' in programs.run(job_of(source, dest), url=os3.url).expect(1).output
+    )
     assert not os3.exists(dest)
 
     programs.run(job_of(source, dest, source_keys={"_source": ["name"]}), url=os3.url).ok()
@@ -107,7 +109,10 @@ def test_a_pruned_source_is_refused_unless_accepted(programs, os3, rules):
 
 def test_a_disabled_source_is_refused(programs, os3):
     source, dest = os3.create("a", PERSON, mappings={"_source": {"enabled": False}}), os3.name("b")
-    assert 'every field: "name", "secret.pin"' in programs.run(job_of(source, dest), url=os3.url).expect(1).output
+    assert (
+        'every field: "name", "secret.pin"'
+        in programs.run(job_of(source, dest), url=os3.url).expect(1).output
+    )
     assert not os3.exists(dest)
 
 
@@ -123,9 +128,13 @@ def test_too_little_disk(programs, os3):
     size = {"primaries": {"docs": {"count": 1}, "store": {"size_in_bytes": 10**15}}}
     with FaultProxy(os3.url) as proxy:
         proxy.on(matching("_stats/docs,store"), answer({"indices": {source: size}}), times=None)
-        refused_until_accepted(programs, os3, job_of(source, os3.name("b")), "low_disk", "MB left", url=proxy.url)
+        refused_until_accepted(
+            programs, os3, job_of(source, os3.name("b")), "low_disk", "MB left", url=proxy.url
+        )
         proxy.on(matching("_cat/allocation"), refuse(403))
-        assert "may not ask" in str(programs.run(job_of(source, os3.name("c")), url=proxy.url).ok().report["notes"])
+        assert "may not ask" in str(
+            programs.run(job_of(source, os3.name("c")), url=proxy.url).ok().report["notes"]
+        )
 
 
 def test_an_opensearch_role_that_hides_documents(programs, os3):
@@ -152,7 +161,9 @@ def test_elasticsearch_privileges(programs, os3):
         def without_creation(request, forward):
             held = {}
             for need in request.json["index"]:
-                held.setdefault(need["names"][0], {}).update({p: p != "create_index" for p in need["privileges"]})
+                held.setdefault(need["names"][0], {}).update(
+                    {p: p != "create_index" for p in need["privileges"]}
+                )
             return answer({"index": held})(request, forward)
 
         server.on(matching("/_privileges"), answer({"indices": [partial, whole]}))
@@ -170,8 +181,14 @@ def test_a_state_management_policy_that_would_act_during_the_load(programs, os3)
 
     source = os3.create("a", PERSON)
     with FaultProxy(os3.url) as proxy:
-        proxy.on(matching("_ism/policies"), answer({"policies": [policy("b*", "2h"), policy("c*", "30d")]}), times=None)
-        refused_until_accepted(programs, os3, job_of(source, os3.name("b")), "lifecycle_policy", "read_only", url=proxy.url)
+        proxy.on(
+            matching("_ism/policies"),
+            answer({"policies": [policy("b*", "2h"), policy("c*", "30d")]}),
+            times=None,
+        )
+        refused_until_accepted(
+            programs, os3, job_of(source, os3.name("b")), "lifecycle_policy", "read_only", url=proxy.url
+        )
         programs.run(job_of(source, os3.name("c")), url=proxy.url).ok()
 
 

@@ -35,7 +35,9 @@ def first_bulk_held(proxy):
 @pytest.mark.parametrize("exists", [False, True], ids=["missing", "empty"])
 @pytest.mark.parametrize("ending", ["completion", "crash", "worker crash", "cancel"])
 def test_tuning_is_undone(programs, os3, proxy, exists, ending):
-    source, dest = os3.create("a", DOCUMENTS, settings={"number_of_replicas": 2, "refresh_interval": "3s"}), os3.name("b")
+    source, dest = os3.create(
+        "a", DOCUMENTS, settings={"number_of_replicas": 2, "refresh_interval": "3s"}
+    ), os3.name("b")
     if exists:
         os3.put(dest, {"settings": OWN})
     with first_bulk_held(proxy) as reached:
@@ -71,6 +73,16 @@ def test_a_failure_undoes_it_and_a_resume_tunes_again(programs, os3, proxy):
         assert tuning_of(os3, dest) == TUNED
     resumed.wait().ok()
     assert tuning_of(os3, dest) == OWN
+
+
+def test_a_setting_changed_by_hand_during_the_load_stays(programs, os3, proxy):
+    source, dest = os3.create("a", DOCUMENTS), os3.name("b")
+    with first_bulk_held(proxy) as reached:
+        run = programs.start(job_of(source, dest, {"settings": OWN}), url=proxy.url)
+        reached()
+        os3.put(f"{dest}/_settings", {"index.refresh_interval": "1m"})
+    run.wait().ok()
+    assert tuning_of(os3, dest) == OWN | {"index.refresh_interval": "1m"}
 
 
 def test_cancelling_a_crashed_job_undoes_it(programs, os3, proxy):
@@ -111,7 +123,9 @@ def test_a_server_that_refuses_tuning_costs_a_note(programs, os3, proxy):
 @pytest.mark.parametrize("meeting", ["creation", "load"])
 def test_hosts_that_share_a_job_restore_the_original(programs, os3, proxy, meeting):
     source, dest = os3.create("a", DOCUMENTS, shards=2), os3.name("b")
-    jobs = [job_of(source, dest, {"settings": OWN}, source_keys={"slice": {"id": n, "max": 2}}) for n in (0, 1)]
+    jobs = [
+        job_of(source, dest, {"settings": OWN}, source_keys={"slice": {"id": n, "max": 2}}) for n in (0, 1)
+    ]
     may_create = threading.Event()
     with FaultProxy(os3.url) as late_proxy, first_bulk_held(late_proxy) as late_loads:
         with first_bulk_held(proxy) as early_loads:
@@ -137,7 +151,9 @@ def test_replicas_are_awaited_only_where_they_can_come(programs, two_nodes):
     source = cluster.create("a", DOCUMENTS)
     for replicas, status in (1, "green"), (2, "yellow"):
         dest = cluster.name(f"b{replicas}")
-        run = programs.run(job_of(source, dest, {"settings": {"number_of_replicas": replicas}}), url=cluster.url).ok()
+        run = programs.run(
+            job_of(source, dest, {"settings": {"number_of_replicas": replicas}}), url=cluster.url
+        ).ok()
         health = cluster.get(f"_cluster/health/{dest}")
         assert (health["status"], health["active_shards"]) == (status, 2)
         assert ("no node can take" in str(run.report.get("notes"))) == (status == "yellow")

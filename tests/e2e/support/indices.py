@@ -19,7 +19,9 @@ def job_of(source: str, dest: str, create: Any = None, **keys: Any) -> dict[str,
 
 def mapped(**properties: Any) -> dict[str, Any]:
     """A mapping, where a bare word is a field's type."""
-    return {"properties": {name: {"type": of} if isinstance(of, str) else of for name, of in properties.items()}}
+    return {
+        "properties": {name: {"type": of} if isinstance(of, str) else of for name, of in properties.items()}
+    }
 
 
 def mapping_of(cluster: Cluster, index: str) -> Any:
