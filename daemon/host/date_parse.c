@@ -85,7 +85,7 @@ static bool read_zone(Reader *reader) {
                          {"MST", -7}, {"PDT", -7}, {"PST", -8}, {"HST", -10}};
     Slice name = {reader->at, 0};
     while (reader->at < reader->end &&
-           (isalnum((unsigned char)*reader->at) || memchr("/_+-:", *reader->at, 5)))
+           (isalnum((unsigned char)*reader->at) || (*reader->at && strchr("/_+-:", *reader->at))))
         reader->at++;
     name.size = (size_t)(reader->at - name.data);
     RxZone zone = {0};

@@ -53,6 +53,24 @@ def test_scrubbing_a_long_text(programs, piece, scrubbed):
     assert hash(result["a"]) == hash(scrubbed * count)  # a failure would otherwise print a 10 MB diff
 
 
+def test_many_batches_share_the_transforms_between_threads(programs):
+    sources = [
+        {"t": f"Shop{n % 300}", "at": "2024-07-01 12:00 Asia/Tokyo", "m": "a@b.c", "x": "." * 400}
+        for n in range(30_000)
+    ]
+    steps = [
+        {"date": {"field": "at", "formats": ["yyyy-MM-dd HH:mm VV"], "timezone": "Europe/Berlin"}},
+        {"set": {"field": "_index", "value": "{{t|lower}}"}},
+        {"lookup": {"field": "x", "table": {}, "default": {"seen": True}}},
+        {"mask": {"field": "m", "method": "scrub"}},
+        {"mask": {"field": "t", "method": "hmac", "key": "pseudonyms", "check_address": False}},
+    ]
+    documents = programs.transform(sources, steps, config=with_key(programs, "k" * 32)).ok().documents
+    assert [document.index for document in documents] == [source["t"].lower() for source in sources]
+    assert len({document.raw for document in documents}) == 300
+    assert documents[-1].source["at"] == "2024-07-01T05:00:00.000+02:00"
+
+
 def test_deep_nesting(programs):
     deep = '{"a":' + "[" * 1900 + "%s" + "]" * 1900 + "}"
     steps = [{"convert": {"field": "a", "type": "long"}}, {"mask": {"field": "a", "replacement": 0}}]

@@ -61,9 +61,9 @@ const Kin *families_find(RxCtx *ctx, const Families *families, RxText type) {
 }
 
 static Kin *member_for(RxCtx *ctx, Families *families, RxText type) {
-    const Kin *known = families_find(ctx, families, type);
-    if (known)
-        return &families->members[known - families->members];
+    int64_t number = 0;
+    if (rx_integer(ctx, rx_get(ctx, families->numbers, type), &number))
+        return &families->members[number];
     rx_put(ctx, families->numbers, type, rx_new_integer(ctx, (int64_t)families->count));
     Kin *kin = &families->members[families->count++];
     *kin = (Kin){.type = type, .root = kin, .name = rx_new_string(ctx, type)};

@@ -71,7 +71,7 @@ static RxText snap_text(RxCtx *ctx, RxText text, int64_t grid) {
         if (length > 0 && numbers++ < NUMBERS_MAX) {
             out = put_snapped(out, millionths, grid);
             at += length;
-        } else if (memchr(" ,()", text.data[at], 4)) {
+        } else if (text.data[at] && strchr(" ,()", text.data[at])) {
             *out++ = text.data[at++];
         } else {
             return (RxText){0};

@@ -64,7 +64,7 @@ static Group *find_groups(RxCtx *ctx, const Settings *settings) {
         for (size_t i = 0; i < count; i++) {
             RxValue *element = rx_match_element(ctx, &matches[i]);
             Group *group = element ? rx_tag(ctx, element) : outside;
-            if (!group) {
+            if (element && !group) {
                 last = last->next = group = new_group(ctx, settings);
                 rx_set_tag(ctx, element, group);
             }

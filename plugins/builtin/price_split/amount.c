@@ -7,10 +7,6 @@ static const char malformed[] =
     "its digits are not one number with a decimal separator and groups of thousands";
 static const char contradicts[] = "its separators do not fit \"decimal\"";
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /* Digits alone, or one separator throughout in groups such as 1,234,567 or India's 12,34,567. */
 static bool is_whole_number(RxText whole, char decimal) {
     size_t first = 0;
@@ -19,7 +15,7 @@ static bool is_whole_number(RxText whole, char decimal) {
     if (first == whole.size)
         return true;
     char separator = whole.data[first];
-    if (separator == decimal || !memchr(".,' ", separator, 4) || first == 0 || first > 3 ||
+    if (separator == decimal || !is_one_of(separator, ".,' ") || first == 0 || first > 3 ||
         whole.data[0] == '0')
         return false;
 

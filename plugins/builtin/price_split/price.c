@@ -15,10 +15,6 @@ typedef struct Side {
     int brackets;
 } Side;
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /* The ASCII character that means the same, -1 for one to drop, or 0 for one to keep. */
 static int ascii_for(unsigned point) {
     static const struct {
@@ -98,7 +94,7 @@ static const char *find_leading_point(const char *text, const char **first, cons
 
 /* 5,- and 5.-- and 5:- are whole amounts, not negative ones. */
 static const char *skip_dash_for_cents(const char *at, const char *end) {
-    if (end - at < 2 || !memchr(".,:", at[0], 3) || at[1] != '-')
+    if (end - at < 2 || !is_one_of(at[0], ".,:") || at[1] != '-')
         return at;
     return at + (end - at > 2 && at[2] == '-' ? 3 : 2);
 }

@@ -24,6 +24,14 @@ typedef struct Price {
     char code[3]; /* room for the currency */
 } Price;
 
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_one_of(char c, const char *set) {
+    return c != '\0' && strchr(set, c);
+}
+
 /* `decimal` is '.', ',' or 0 if the job does not say. */
 const char *price_read(RxText text, char decimal, const Currencies *currencies, Price *ret_price);
 
