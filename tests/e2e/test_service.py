@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.documents import write_hits
 from support.programs import REINDEXD, is_balanced
 from support.steering import (
     SLOW_COUNT,
@@ -144,6 +145,14 @@ def test_worker_that_cannot_stay_up_fails_the_job_and_is_undone(programs, start_
     marker.unlink()
     daemon.ctl("resume", "j").ok()
     assert finish(daemon, "j")["total"] == 3000
+
+
+def test_cancel_ends_a_worker_whose_plugin_hangs(programs, start_daemon):
+    daemon, job = start_daemon({"plugin_timeout": "1h"}), file_job(programs, transforms=[{"misbehave": {}}])
+    write_hits(Path(job["source"]["file"]), [{"fault": "hang"}])
+    worker = status_of(daemon, daemon.drop("j", job), lambda status: status["expected"] > 0)["worker_pid"]
+    report = daemon.ctl("cancel", "j", "--json").ok().json
+    assert (report["state"], report["total"]) == ("cancelled", 0) and is_gone(worker)
 
 
 def test_reload_reaches_new_jobs_only(programs, start_daemon):
