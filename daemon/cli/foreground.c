@@ -197,7 +197,7 @@ int foreground_supervise(Folder *folder, const Config *config, Error *error) {
         return error_hint(error, "Resume the job, or undo them with \"reindexctl cancel --state %s\".",
                           folder->path);
     }
-    return r;
+    return r < 0 ? r : session.interrupted;
 }
 
 int foreground_ask(const Options *options, Task task, const JobText *job, json_t **ret_result, Error *error) {

@@ -14,7 +14,8 @@ int foreground_status(const char *path, json_t **ret_status, Error *error);
 void foreground_remember(Folder *folder, const Options *options, const Config *config);
 int foreground_recall(const Folder *folder, const Options *options, Config **ret_config, Error *error);
 
-/* Sees a queued task through, and saves the verdict. A pause is waited out, unless it was there before. */
+/* Sees a queued task through, and saves the verdict. A pause is waited out, unless it was there before.
+ * Returns 1 if a signal cut the task short. */
 int foreground_supervise(Folder *folder, const Config *config, Error *error);
 
 /* Has a worker do a task that needs no folder. The result may itself hold an error. */

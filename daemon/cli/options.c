@@ -16,14 +16,11 @@ typedef struct Parsed {
 } Parsed;
 
 static void set_option(Options *options, int letter, const char *value) {
-    const char **text = letter == 'c'   ? &options->config
-                        : letter == 'u' ? &options->url
-                        : letter == 's' ? &options->state
-                        : letter == 'J' ? &options->job
-                        : letter == 'n' ? &options->name
-                                        : NULL;
-    if (text)
-        *text = value;
+    options->config = letter == 'c' ? value : options->config;
+    options->url = letter == 'u' ? value : options->url;
+    options->state = letter == 's' ? value : options->state;
+    options->job = letter == 'J' ? value : options->job;
+    options->name = letter == 'n' ? value : options->name;
     options->json |= letter == 'j';
     options->fresh |= letter == 'F';
     options->wait |= letter == 'w';

@@ -95,7 +95,15 @@ static int undo_earlier_attempt(Run *run, Error *error) {
     Options earlier = {.command = run->options->command};
     bool recalled = foreground_recall(run->folder, &earlier, &config, error) == 0;
     steer_requeue(run->folder, DEMAND_CANCEL);
-    return foreground_supervise(run->folder, recalled ? config : run->config, error);
+    int r = foreground_supervise(run->folder, recalled ? config : run->config, error);
+    if (r > 0)
+        r = error_set(error, -ECANCELED, "interrupted before the job could start over");
+    if (r < 0 || !json_is_true(json_at(run->folder->report, "undo", "recoverable")))
+        return r;
+    error_format(error, -EIO, "could not undo the earlier attempt's index settings or write block");
+    return error_hint(error,
+                      "Try again once its cluster answers, or remove \"%s\" to leave them as they are.",
+                      run->folder->path);
 }
 
 static int start_over(Run *run, Error *error) {

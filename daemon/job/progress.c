@@ -2,6 +2,37 @@
 
 #include "base/log.h"
 
+static const char *const counter_names[COUNTER_COUNT] = {
+    [COUNTER_TOTAL] = "total",
+    [COUNTER_CREATED] = "created",
+    [COUNTER_UPDATED] = "updated",
+    [COUNTER_DELETED] = "deleted",
+    [COUNTER_NOOPS] = "noops",
+    [COUNTER_VERSION_CONFLICTS] = "version_conflicts",
+    [COUNTER_REJECTED] = "rejected",
+    [COUNTER_BATCHES] = "batches",
+    [COUNTER_BYTES_READ] = "bytes_read",
+    [COUNTER_BYTES_WRITTEN] = "bytes_written",
+    [COUNTER_THROTTLED_MS] = "throttled_millis",
+    [COUNTER_REVISITED] = "revisited",
+};
+
+json_t *tally_to_json(const Tally *tally) {
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        json_object_set_new(json, counter_names[i], json_integer(tally->of[i]));
+    return json;
+}
+
+void tally_from_json(Tally *tally, const json_t *json) {
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        tally->of[i] = json_integer_value(json_object_get(json, counter_names[i]));
+}
+
+const char *progress_counter_name(Counter counter) {
+    return counter_names[counter];
+}
+
 void progress_enter(Progress *progress, Phase phase) {
     if (atomic_exchange(&progress->phase, phase) != (int)phase && phase != PHASE_DONE)
         log_event(LOG_INFO, EVENT_JOB_PHASE, NULL, "entered the %s phase", progress_phase_name((int)phase));

@@ -2,6 +2,7 @@
  * It outlives a crash but is no record: the checkpoint is. */
 #pragma once
 
+#include <jansson.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -101,6 +102,11 @@ typedef struct Progress {
     _Atomic double rate; /* from rethrottle: documents a second, -1 for unlimited, 0 for the job's own */
     _Atomic bool cutover_requested;
 } Progress;
+
+/* As reports and checkpoints hold the counters. */
+json_t *tally_to_json(const Tally *tally);
+void tally_from_json(Tally *tally, const json_t *json);
+const char *progress_counter_name(Counter counter);
 
 /* Sets the phase, and tells the log if it is a new one. */
 void progress_enter(Progress *progress, Phase phase);

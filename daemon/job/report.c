@@ -22,21 +22,6 @@ static const char *const state_names[JOB_STATE_COUNT] = {
     [JOB_CANCELLED] = "cancelled",
 };
 
-static const char *const counter_names[COUNTER_COUNT] = {
-    [COUNTER_TOTAL] = "total",
-    [COUNTER_CREATED] = "created",
-    [COUNTER_UPDATED] = "updated",
-    [COUNTER_DELETED] = "deleted",
-    [COUNTER_NOOPS] = "noops",
-    [COUNTER_VERSION_CONFLICTS] = "version_conflicts",
-    [COUNTER_REJECTED] = "rejected",
-    [COUNTER_BATCHES] = "batches",
-    [COUNTER_BYTES_READ] = "bytes_read",
-    [COUNTER_BYTES_WRITTEN] = "bytes_written",
-    [COUNTER_THROTTLED_MS] = "throttled_millis",
-    [COUNTER_REVISITED] = "revisited",
-};
-
 const char *job_state_name(JobState state) {
     return state_names[state];
 }
@@ -124,24 +109,16 @@ ExitCode report_exit_code_for(const Error *error) {
     return error->code == -EINVAL ? EXIT_INVALID : EXIT_FAILED;
 }
 
-static void add_tally(json_t *object, const Tally *tally) {
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-        json_object_set_new(object, counter_names[counter], json_integer(tally->of[counter]));
-}
-
 void report_count(json_t *report, const Page *page) {
     const Progress *progress = &page->progress;
-    json_t *changes = json_object();
-    add_tally(changes, &progress->changes);
-
     json_object_set_new(report, "phase", json_string(progress_phase_name(progress->phase)));
     json_object_set_new(report, "took", json_integer(page->elapsed_ms));
     json_object_set_new(report, "expected", json_integer(progress->expected));
-    add_tally(report, &progress->copy);
+    json_object_update_new(report, tally_to_json(&progress->copy));
     json_object_set_new(report, "retries",
                         json_pack("{sI sI}", "bulk", (json_int_t)progress->destination.retries, "search",
                                   (json_int_t)progress->source.retries));
-    json_object_set_new(report, "changes", changes);
+    json_object_set_new(report, "changes", tally_to_json(&progress->changes));
     json_object_set_new(report, "restarts", json_integer(page->restarts));
     double rate = progress->rate;
     if (rate != 0)
@@ -149,11 +126,8 @@ void report_count(json_t *report, const Page *page) {
 }
 
 void report_restore_page(const json_t *report, Page *page) {
-    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        const char *name = counter_names[counter];
-        page->progress.copy.of[counter] = json_integer_value(json_at(report, name));
-        page->progress.changes.of[counter] = json_integer_value(json_at(report, "changes", name));
-    }
+    tally_from_json(&page->progress.copy, report);
+    tally_from_json(&page->progress.changes, json_at(report, "changes"));
     page->elapsed_ms = json_integer_value(json_at(report, "took"));
     page->restarts = json_integer_value(json_at(report, "restarts"));
 }
@@ -207,7 +181,7 @@ json_t *report_log_fields(const char *id, const Page *page) {
         return fields;
     json_object_set_new(fields, "JOB_PHASE", json_string(progress_phase_name(page->progress.phase)));
     for (Counter counter = COUNTER_TOTAL; counter <= COUNTER_REJECTED; counter++) {
-        _cleanup_free_ char *name = xasprintf("JOB_%s", counter_names[counter]);
+        _cleanup_free_ char *name = xasprintf("JOB_%s", progress_counter_name(counter));
         for (char *letter = name; *letter; letter++)
             *letter = (char)toupper(*letter);
         json_object_set_new(fields, name, json_integer(page->progress.copy.of[counter]));

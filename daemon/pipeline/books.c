@@ -18,33 +18,6 @@
 #define MOST_REJECTS_KEPT_CURRENT 10000
 #define MOST_FAILURES_REPORTED 100
 
-static const char *const STORED_COUNTERS[COUNTER_COUNT] = {
-    [COUNTER_TOTAL] = "total",
-    [COUNTER_CREATED] = "created",
-    [COUNTER_UPDATED] = "updated",
-    [COUNTER_DELETED] = "deleted",
-    [COUNTER_NOOPS] = "noops",
-    [COUNTER_VERSION_CONFLICTS] = "version_conflicts",
-    [COUNTER_REJECTED] = "rejected",
-    [COUNTER_BATCHES] = "batches",
-    [COUNTER_BYTES_READ] = "bytes_read",
-    [COUNTER_BYTES_WRITTEN] = "bytes_written",
-    [COUNTER_THROTTLED_MS] = "throttled_ms",
-    [COUNTER_REVISITED] = "revisited",
-};
-
-static json_t *tally_to_json(const Tally *tally) {
-    json_t *json = json_object();
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        json_object_set_new(json, STORED_COUNTERS[i], json_integer(tally->of[i]));
-    return json;
-}
-
-static void tally_from_json(Tally *tally, const json_t *json) {
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        tally->of[i] = json_integer_value(json_object_get(json, STORED_COUNTERS[i]));
-}
-
 static int flush(void *context, Error *error) {
     Books *books = context;
     int r = 0;

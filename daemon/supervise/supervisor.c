@@ -48,11 +48,12 @@ static void conclude(Supervisor *supervisor, Ending ending) {
     supervisor->done(supervisor->context);
 }
 
-static void conclude_undo(Supervisor *supervisor, const Error *failure) {
+/* `recoverable` is false where the worker could not even read what there is to undo. */
+static void conclude_undo(Supervisor *supervisor, const Error *failure, bool recoverable) {
     json_t *report = supervisor->folder->report;
     json_object_del(report, "undo");
     if (failure) {
-        json_t *undo = json_object();
+        json_t *undo = json_pack("{sb}", "recoverable", recoverable);
         report_set_outcome(undo, EXIT_FAILED, failure);
         json_object_set_new(report, "undo", undo);
         log_event(LOG_WARNING, EVENT_JOB_FAILED, log_fields(supervisor),
@@ -117,7 +118,7 @@ static void undo_and_conclude(Supervisor *supervisor, Ending ending) {
     supervisor->ending = ending;
     Error error;
     if (spawn(supervisor, TASK_UNDO, &error) < 0)
-        conclude_undo(supervisor, &error);
+        conclude_undo(supervisor, &error, error.code == -EIO);
 }
 
 static Ending demanded_ending(Supervisor *supervisor) {
@@ -190,7 +191,8 @@ static void take_next_step(Supervisor *supervisor) {
 }
 
 static void handle_result(Supervisor *supervisor, const json_t *result) {
-    json_object_del(supervisor->folder->report, "undo");
+    if (json_at(result, "details"))
+        json_object_del(supervisor->folder->report, "undo");
     if (!json_is_true(json_at(result, "stopped")))
         conclude(supervisor,
                  report_get_error(result, &supervisor->failure) < 0 ? ENDING_FAILED : ENDING_SUCCEEDED);
@@ -216,7 +218,8 @@ static int on_child_exit(sd_event_source *source, const siginfo_t *ending, void 
     json_object_update(supervisor->folder->report, json_at(result, "details"));
 
     if (supervisor->undoing)
-        conclude_undo(supervisor, !result || report_get_error(result, &error) < 0 ? &error : NULL);
+        conclude_undo(supervisor, !result || report_get_error(result, &error) < 0 ? &error : NULL,
+                      !result || json_at(result, "details"));
     else if (result)
         handle_result(supervisor, result);
     else if (supervisor->suspended || has_demand(supervisor))

@@ -65,7 +65,7 @@ void verdict_log(const Folder *folder, Task task, Ending ending, const Error *fa
         log_event(LOG_NOTICE, EVENT_JOB_STOPPED, fields, "%s %s", task_name(task),
                   ending == ENDING_PAUSED ? "paused" : "cancelled");
     else
-        log_event(LOG_NOTICE, EVENT_JOB_COMPLETED, fields, "%s completed: %lld documents, %lld rejected",
+        log_event(LOG_NOTICE, EVENT_JOB_COMPLETED, fields, "%s completed: %lld in total, %lld rejected",
                   task_name(task), json_integer_value(json_at(report, "total")),
                   json_integer_value(json_at(report, "rejected")));
 }

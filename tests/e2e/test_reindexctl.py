@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.documents import write_hits
+from support.fault_proxy import FaultProxy, is_any, refuse
 from support.programs import REINDEXCTL, read_report
 from support.steering import (
     SLOW_COUNT,
@@ -107,6 +108,7 @@ def test_folder_with_somebody_elses_files_is_refused(programs):
     assert [path.read_text() for path in folder.iterdir()] == ["mine"]
 
 
+@pytest.mark.threaded
 def test_steering_through_the_folder(programs):
     job = slow_job(programs)
     run = programs.start(job)
@@ -141,6 +143,20 @@ def test_cancel_undoes_what_a_killed_run_left(programs, os3):
     assert not files_holding(run.state, "swordfish")
     assert "--url" in ctl(programs, "cancel", "--state", run.state).expect(2).stderr
     ctl(programs, "cancel", "--state", run.state, "--url", os3.url).ok()
+    assert "refresh_interval" not in json.dumps(os3.get(f"{dest}/_settings"))
+
+
+def test_fresh_keeps_what_it_cannot_undo_yet(programs, os3):
+    source, dest = os3.create("a", [{"n": n} for n in range(2000)]), os3.name("b")
+    job = {"source": {"index": source}, "dest": {"index": dest}, "retry": {"max": 0}}
+    with FaultProxy(os3.url) as proxy:
+        run = programs.start(job | {"requests_per_second": 10}, url=proxy.url)
+        status_of(programs, run.state)
+        run.kill()
+        outage = proxy.on(is_any, refuse(503), times=None)
+        assert "could not undo" in programs.run(job, "--fresh", state=run.state, url=os3.url).expect(1).stderr
+        proxy.rules.remove(outage)
+        assert programs.run(job, "--fresh", state=run.state, url=os3.url).ok().report["total"] == 2000
     assert "refresh_interval" not in json.dumps(os3.get(f"{dest}/_settings"))
 
 

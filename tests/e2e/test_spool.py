@@ -35,7 +35,7 @@ def test_dropped_job_ends_in_done_with_its_report(programs, start_daemon):
     assert_copied(job)
     story = [line.split("job first: ")[1] for line in daemon.log.splitlines() if "job first: " in line]
     assert story[0].startswith("submitted by") and "entered the copy phase" in story
-    assert story[-1] == "run completed: 3 documents, 0 rejected"
+    assert story[-1] == "run completed: 3 in total, 0 rejected"
 
 
 def test_file_written_in_pieces_is_taken_once_whole(programs, start_daemon):
