@@ -17,7 +17,11 @@ void blueprint_done(Blueprint *blueprint) {
 }
 
 json_t *origins_all(const Migration *migration) {
+    /* In the list's order and not the server's, since the first source gives a merged index its settings. */
     json_t *origins = json_object();
+    for (size_t i = 0; migration->sources && i < migration->sources->count; i++)
+        if (json_at(migration->source_mappings, migration->sources->items[i].name))
+            json_object_set_new(origins, migration->sources->items[i].name, json_null());
     const char *index;
     json_t *mappings;
     json_object_foreach (migration->source_mappings, index, mappings)
@@ -94,12 +98,11 @@ static int add_source(Migration *migration, const char *index, const json_t *wan
     json_auto_t *settings = settings_flatten(info ? info->settings : NULL);
     json_auto_t *types = mapping_types(json_at(migration->source_mappings, index));
     const char *type;
-    json_t *original;
-    json_object_foreach (types, type, original) {
+    json_t *mapping;
+    json_object_foreach (types, type, mapping) {
         if (json_is_string(wanted) ? !text_equal(type, json_string_value(wanted))
                                    : !origins_read_type(migration->job, type))
             continue;
-        json_auto_t *mapping = json_deep_copy(original);
         mapping_convert(mapping, settings, cluster_version(migration->source_cluster), to);
         if (layers->template)
             mapping_overlay(mapping, layers->template->mapping);
@@ -188,6 +191,15 @@ static void forget_deferred(json_t *deferred, const json_t *stated) {
         json_object_del(deferred, key);
 }
 
+static int check_readable(const char *raw, Error *error) {
+    json_error_t fault;
+    json_auto_t *value = raw ? json_loads(raw, 0, &fault) : NULL;
+    if (value || !raw)
+        return 0;
+    error_format(error, -EINVAL, "could not read \"dest.create\": %s", fault.text);
+    return error_hint(error, "Write a number past 64 bits as a string.");
+}
+
 int blueprint_make(Migration *migration, const json_t *templates, const char *name, const json_t *origins,
                    Blueprint *ret_blueprint, Error *error) {
     const JobCreate *create = &migration->job->dest.create;
@@ -197,6 +209,8 @@ int blueprint_make(Migration *migration, const json_t *templates, const char *na
     blueprint->basis = choose_basis(migration, &blueprint->template);
     if (!blueprint->basis)
         return refuse_to_guess(migration, name, error);
+    if (check_readable(create->mappings, error) < 0 || check_readable(create->settings, error) < 0)
+        return error->code;
     if (blueprint->template.data_stream && create->settings) {
         error_format(error, -EINVAL,
                      "\"%s\" would be a data stream, which takes its settings from template \"%s\"", name,

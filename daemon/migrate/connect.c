@@ -19,13 +19,16 @@ int migration_open_clusters(Migration *migration, Error *error) {
             r = cluster_open(&migration->source_config, &job->retry, &migration->progress->source,
                              await_start, &migration->source_cluster, error);
     }
-    if (r >= 0 && !job->dest.file && !migration->dest_cluster) {
-        r = job_dest_cluster(job, migration->config, &migration->dest_config, error);
-        if (r >= 0)
-            r = cluster_open(&migration->dest_config, &job->retry, &migration->progress->destination,
-                             await_start, &migration->dest_cluster, error);
-    }
-    return r;
+    /* A job that has begun may have something to undo on the side that answers. */
+    if (job->dest.file || migration->dest_cluster || (r < 0 && !migration->resumed))
+        return r;
+    Error second;
+    Error *own = r < 0 ? &second : error;
+    int opened = job_dest_cluster(job, migration->config, &migration->dest_config, own);
+    if (opened >= 0)
+        opened = cluster_open(&migration->dest_config, &job->retry, &migration->progress->destination,
+                              await_start, &migration->dest_cluster, own);
+    return r < 0 ? r : opened;
 }
 
 static int fetch_mappings(Migration *migration, Error *error) {

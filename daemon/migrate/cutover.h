@@ -10,5 +10,5 @@ int cutover_check(Migration *migration, bool *ret_block_source, Error *error);
 int cutover_run(Migration *migration, Error *error);
 
 /* Settles a cutover that was interrupted: lifts its block, unless the aliases had already moved. It needs
- * only the state and the clusters. */
+ * only the state and the clusters, and does what it can where one of them is not open. */
 int cutover_recover(Migration *migration, bool *ret_switched, Error *error);

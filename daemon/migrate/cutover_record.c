@@ -85,10 +85,14 @@ int record_complete(Migration *migration, json_t *record, Error *error) {
 
 static int settle(Migration *migration, json_t *record, Error *error) {
     bool returning = record_is(record, STAGE_RETURNING), moved = false;
-    if (record_is(record, STAGE_BLOCKING))
-        return abandon(migration, record, error);
-    if (!returning && !record_is(record, STAGE_SWITCHING))
+    bool only_blocked = record_is(record, STAGE_BLOCKING);
+    if (!only_blocked && !returning && !record_is(record, STAGE_SWITCHING))
         return 0;
+    if (!migration->source_cluster ||
+        (!migration->dest_cluster && (!only_blocked || json_at(record, "backups"))))
+        return error_set(error, -ENOTCONN, "a cluster was not reached");
+    if (only_blocked)
+        return abandon(migration, record, error);
     int r = aliases_applied(migration, json_at(record, returning ? "undo" : "actions"), &moved, error);
     if (r < 0)
         return r;

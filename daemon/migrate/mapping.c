@@ -33,10 +33,10 @@ static bool is_wrapped(const json_t *mappings) {
 
 json_t *mapping_types(const json_t *mappings) {
     if (!is_wrapped(mappings))
-        return json_pack("{s:o}", "_doc", mappings ? json_incref((json_t *)mappings) : json_object());
+        return json_pack("{s:o}", "_doc", mappings ? json_deep_copy(mappings) : json_object());
 
     /* Real types already hold what they took from the default; old percolator queries are no documents. */
-    json_t *types = json_copy((json_t *)mappings);
+    json_t *types = json_deep_copy(mappings);
     json_object_del(types, ".percolator");
     if (json_object_size(types) > 1)
         json_object_del(types, "_default_");

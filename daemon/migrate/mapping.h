@@ -3,8 +3,7 @@
 
 #include "cluster/version.h"
 
-/* A new object {TYPE: mapping} from mappings with or without type wrappers. One without is under "_doc".
- * It shares the mappings with its argument. */
+/* A copy as {TYPE: mapping} from mappings with or without type wrappers. One without is under "_doc". */
 json_t *mapping_types(const json_t *mappings);
 
 /* A field's type; "object" where it states none. */

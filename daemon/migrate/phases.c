@@ -117,12 +117,21 @@ static int conclude(Migration *migration, Error *error) {
     return cutover_run(migration, error);
 }
 
+static int reach_and_recover(Migration *migration, bool *ret_switched, Error *error) {
+    int r = migration_open_clusters(migration, error);
+    if (!job_has_cutover(migration->job))
+        return r;
+    Error second;
+    int recovered = cutover_recover(migration, ret_switched, r < 0 ? &second : error);
+    if (r < 0 && recovered < 0)
+        migration_note(migration, "%s", second.message);
+    return r < 0 ? r : recovered;
+}
+
 static int run_phases(Migration *migration, Error *error) {
     enter(migration, PHASE_PLAN);
     bool switched = false;
-    int r = migration_open_clusters(migration, error);
-    if (r >= 0 && job_has_cutover(migration->job))
-        r = cutover_recover(migration, &switched, error);
+    int r = reach_and_recover(migration, &switched, error);
     if (r < 0 || switched)
         return r;
     if ((r = start(migration, error)) < 0 || (r = load(migration, error)) < 0)
@@ -161,9 +170,7 @@ int migration_undo(Migration *migration, Error *error) {
     if (!migration->resumed || !migration->targets)
         return 0;
     bool switched = false;
-    int r = migration_open_clusters(migration, error);
-    if (r >= 0 && job_has_cutover(migration->job))
-        r = cutover_recover(migration, &switched, error);
+    int r = reach_and_recover(migration, &switched, error);
     return leave_clean(migration, r, error);
 }
 

@@ -30,10 +30,13 @@ static int see_target(void *context, const Prospect *prospect, Error *error) {
         blueprint ? blueprint_outcome_settings(blueprint) : json_incref(prospect->survey->settings);
     json_object_set_new(preflight->targets, prospect->name,
                         json_pack("{s:b,s:o}", "missing", blueprint != NULL, "settings", settings));
-    if (blueprint && json_object_size(blueprint->template.mapping) > 0 &&
-        preflight->migration->job->dest.create.mode == CREATE_AUTO)
-        migration_note(preflight->migration, "index template \"%s\" decides the fields that it maps",
+    Migration *migration = preflight->migration;
+    CreateMode mode = migration->job->dest.create.mode;
+    if (blueprint && mode == CREATE_AUTO && json_object_size(blueprint->template.mapping) > 0)
+        migration_note(migration, "index template \"%s\" decides the fields that it maps",
                        blueprint->template.name);
+    if (!blueprint && mode == CREATE_EXPLICIT && !migration->resumed)
+        migration_note(migration, "\"dest.create\" is not applied to a destination that exists");
     return 0;
 }
 

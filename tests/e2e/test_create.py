@@ -36,6 +36,9 @@ def test_a_transforming_job_must_choose_its_mapping(programs, os3):
     assert all(choice in refused.output for choice in ("from_source", "mappings", "dynamic", "template"))
     assert not os3.exists(dest)
 
+    too_large = {"mappings": mapped(n={"type": "unsigned_long", "null_value": 2**64 - 1})}
+    assert "as a string" in programs.run(job_of(source, dest, too_large), url=os3.url).expect(2).output
+
     create = {"mappings": mapped(added="byte", name=None), "settings": {"number_of_shards": 2}}
     transforms = ADD_FIELD + [{"remove": {"field": "name"}}]
     programs.run(job_of(source, dest, FROM_SOURCE | create, transforms=transforms), url=os3.url).ok()

@@ -3,8 +3,9 @@
 import threading
 
 import pytest
-from support.fault_proxy import FaultProxy, cut_reply, is_bulk, matching, refuse, stall
+from support.fault_proxy import FaultProxy, cut_reply, is_any, is_bulk, is_page, matching, refuse, stall
 from support.indices import holders, is_blocked, job_of, mapped, tuning_of
+from support.programs import REINDEXCTL
 from support.standin import StandIn
 from support.wait import wait_until
 
@@ -274,3 +275,39 @@ def test_a_server_without_the_block_call_is_watched_until_it_is_quiet(programs, 
         programs.run(job_of(source, dest, cutover={"alias": alias}), url=server.url).ok()
         assert server.refusals == [] and len(server.seen(matching("_stats/indexing"))) >= 2
     assert list(holders(os3, alias)) == [dest] and is_blocked(os3, source)
+
+
+@pytest.mark.parametrize("lost", ["source", "destination"])
+def test_what_can_be_undone_is_undone_when_one_cluster_is_lost(programs, os2, os3, lost):
+    source, dest, release = os2.create("v1", DOCUMENTS), os3.name("v2"), threading.Event()
+    job = job_of(source, dest, source_keys={"cluster": "old"}, dest_keys={"cluster": "default"})
+    job["cutover"] = {"alias": os3.name("live"), "block_source": True}
+
+    def is_changed():
+        if lost == "destination":
+            return is_blocked(os2, source)
+        return os3.exists(dest) and tuning_of(os3, dest)["index.refresh_interval"] == "-1"
+
+    with FaultProxy(os2.url) as old, FaultProxy(os3.url) as new:
+        old.on(BLOCK if lost == "destination" else is_page, stall(release, afterwards=True), times=None)
+        options = {"url": new.url, "config": {"clusters": {"old": {"url": old.url}}}}
+        run = programs.start(job, **options)
+        wait_until(is_changed)
+        run.kill()
+        release.set()
+        (new if lost == "destination" else old).on(is_any, refuse(401), times=None)
+        programs.run(job, state=run.state, **options).expect(1)
+    assert not is_changed()
+
+
+def test_a_daemon_killed_during_a_rollback_finishes_it(scene, start_daemon, os3):
+    daemon, release = start_daemon(url=scene.proxy.url), threading.Event()
+    assert daemon.report(daemon.drop("job", scene.job()))["state"] == "completed"
+    scene.proxy.on(BLOCK, stall(release, afterwards=True))
+    scene.programs.spawn(REINDEXCTL, "rollback", "job", "--config", daemon.config_path)
+    wait_until(lambda: is_blocked(os3, scene.dest))
+    daemon.process.kill()
+    release.set()
+    daemon.start()
+    wait_until(lambda: not is_blocked(os3, scene.source) and not is_blocked(os3, scene.dest))
+    scene.assert_source_serves()
