@@ -17,6 +17,7 @@ reindexd ($version) unstable; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' packaging/debian/control)  $(date -R)
 TEXT
 
+export DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS:-}"
 if ! (cd "$source_copy" && dpkg-buildpackage --build=binary --no-sign) >build-package/log 2>&1; then
     tail -n 60 build-package/log
     exit 1

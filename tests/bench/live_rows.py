@@ -11,7 +11,6 @@ from typing import Any
 
 from support.catalogue import PRICE_SCRIPT, products
 from support.client import Cluster, bulk_bodies
-from support.programs import Process, read_report
 from support.wait import wait_until
 
 from .copying import TUNED, Copy, native_reindex
@@ -30,14 +29,6 @@ def writes_so_far(cluster: Cluster, index: str) -> int:
     return int(cluster.get(f"{index}/_stats/indexing")["_all"]["primaries"]["indexing"]["index_total"])
 
 
-def await_state(job: Process, state: str) -> None:
-    def reached() -> bool:
-        assert job.running and job.state, job.stderr
-        return bool((read_report(job.state) or {}).get("state") == state)
-
-    wait_until(reached, f"the state {state}", 3600)
-
-
 class CatchUp:
     """A following job and native's external versions each keep a copy of one source."""
 
@@ -46,15 +37,25 @@ class CatchUp:
         self.copy = Copy(rig, self.cluster, rig.writable_source(count), count)
         self.copy.prepare()
         self.job = rig.programs.start(self.copy.job(follow=True), url=self.cluster.url)
-        await_state(self.job, "following")
+        self.await_state("following")
         settle(self.cluster, self.copy.dest)
 
     def steer(self, command: str) -> None:
         self.rig.programs.ctl(command, "--state", self.job.state).ok()
 
+    def await_state(self, state: str) -> None:
+        def reached() -> bool:
+            assert self.job.running, self.job.stderr
+            return bool(
+                self.rig.programs.ctl("status", "--state", self.job.state, "--json").json.get("state")
+                == state
+            )
+
+        wait_until(reached, f"the state {state}", 60 + self.copy.expected / 5000)
+
     def change_source(self, seed: int) -> None:
         self.steer("pause")
-        await_state(self.job, "paused")
+        self.await_state("paused")
         numbers = random.Random(seed).sample(range(self.copy.expected), self.changed)
         changes = [
             (f"p{number}", source) for number, (_, source) in zip(numbers, products(self.changed, seed))

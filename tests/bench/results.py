@@ -36,7 +36,7 @@ class Outcome:
 
     def within(self, base: str, limit: float | None, subject: str = OURS) -> None:
         ratio = self.median(subject) / self.median(base)
-        text = f"{subject} takes {ratio:.2f}x {base}"
+        text = f"{subject} takes {ratio:.3g}x {base}"
         self.verdicts.append(
             (text, None) if limit is None else (f"{text} (limit {limit:g}x)", ratio <= limit)
         )

@@ -29,7 +29,8 @@ def test_a_dropped_job_writes_what_native_writes(os3, os2, start_daemon):
 
 def test_sources_come_back_byte_for_byte_through_two_clusters(os3, os2, programs, tmp_path):
     sources = {
-        "numbers": '{"a":9223372036854775807,"b":99926275868403174266,"p":0.1234567890123456789012345,"q":1.0}',
+        "integers": '{"a":9223372036854775807,"b":99926275868403174266}',
+        "decimals": '{"p":0.1234567890123456789012345,"q":1.0}',
         "spelling": '{ "z" : 1E+2,\t"a": -0.0, "id":"000111222333444555666" }',
         "strings": r'{"s":"\ud800","n":"a\u0000b","e":"😀","escaped":"\ud83d\ude00\/"}',
         "empty": "{}",

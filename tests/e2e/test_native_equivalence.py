@@ -151,7 +151,8 @@ WRITES = {
     "script": {
         "script": {
             "source": "if (ctx._source.n % params.m == 0) { ctx.op = 'noop' }"
-            " else if (ctx._source.n < 3 || ctx._source.n == 59) { ctx.op = 'delete' } else { ctx._source.n++ }",
+            " else if (ctx._source.n < 3 || ctx._source.n == 59) { ctx.op = 'delete' }"
+            " else { ctx._source.n++ }",
             "lang": "painless",
             "params": {"m": 4},
         },

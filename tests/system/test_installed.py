@@ -207,9 +207,9 @@ def test_a_credential_reaches_the_job_and_not_the_group(system):
     completed(system, "masked")
     pseudonym = read_hits(system.path(f"{FILES}/masked.ndjson"))[0].source["sku"]
     assert pseudonym == hmac.new(secret.encode(), b"SKU-00000000", hashlib.sha256).hexdigest()
+    assert secret not in system.run("journalctl --output export --all")
     places = f"/etc/reindexd /run/credentials /run/reindexd {SPOOL}"
     assert system.attempt(f"grep -rlF {secret} {places}", MEMBER).stdout == ""
-    assert secret not in system.run("journalctl --output export --all")
 
 
 def test_a_reload_adds_a_cluster_that_the_sandbox_can_reach(system, opensearch_problem):
