@@ -144,8 +144,7 @@ int copy_documents(Migration *migration, Error *error) {
     if (r < 0)
         return r;
     migration->progress->expected = tally->of[COUNTER_TOTAL];
-    if (migration->ledger)
-        migration->ledger->rules.skips_unchanged = true;
+
     return migration_reach(migration, MILESTONE_COPIED, error);
 }
 

@@ -42,7 +42,7 @@ static int copy_changes(Migration *migration, Sink *sink, Error *error) {
     migration->books->kind = PASS_CHANGES;
     r = pipeline_run(
         &(Pass){.source = source, .chain = migration->chain, .sink = sink, .books = migration->books}, error);
-    migration->ledger->rules.reconciled = migration->ledger->rules.skips_unchanged = r >= 0;
+    migration->ledger->rules.reconciled = r >= 0;
     return r;
 }
 

@@ -13,6 +13,8 @@ static const char SCHEMA[] =
     "  " LEDGER_ADDRESS ", origin, PRIMARY KEY(part, position, key_low)) WITHOUT ROWID;"
     /* Copies to delete, because their document is gone or now goes elsewhere. */
     "CREATE TABLE IF NOT EXISTS stale(" LEDGER_ADDRESS ");"
+    /* Rows are entered before their writes. These batches have not been acknowledged yet. */
+    "CREATE TABLE IF NOT EXISTS in_flight(batch, ticket, part, lowest, highest);"
     /* Positions to read again. */
     "CREATE TABLE IF NOT EXISTS redo(part, position, PRIMARY KEY(part, position)) WITHOUT ROWID;";
 
@@ -67,10 +69,22 @@ void ledger_index_destinations(Ledger *ledger) {
                              "WHERE to_key IS NOT NULL");
 }
 
+static void doubt_interrupted_writes(State *state) {
+    DB_QUERY(rows, state, "SELECT ticket, part, lowest, highest FROM in_flight", DB_NULL);
+    while (db_next(&rows))
+        db_run(state,
+               "UPDATE ledger SET presence = ? WHERE ticket = ? AND part = ? AND position BETWEEN ? AND ? "
+               "AND to_id IS NOT NULL",
+               DB_INT(PRESENCE_UNKNOWN), DB_INT(db_int(&rows, 0)), DB_INT(db_int(&rows, 1)),
+               DB_INT(db_int(&rows, 2)), DB_INT(db_int(&rows, 3)));
+    db_run(state, "DELETE FROM in_flight WHERE true", DB_NULL);
+}
+
 int ledger_open(State *state, const LedgerRules *rules, Ledger **ret_ledger, Error *error) {
     LOCK_SCOPE(state_mutex(state));
     Ledger ledger = {.state = state, .rules = *rules};
     db_script(state, SCHEMA);
+    doubt_interrupted_writes(state);
     if (rules->may_collide)
         ledger_index_destinations(&ledger);
     int r = db_status(state, error);
@@ -209,15 +223,18 @@ static LedgerRow row_for(const Entry *entry) {
 }
 
 static bool is_unchanged(const Entry *entry) {
-    return entry->ledger->rules.skips_unchanged && entry->hit->version == VERSION_NONE &&
-           entry->row.presence == PRESENCE_WRITTEN && entry->earlier.presence == PRESENCE_WRITTEN &&
-           entry->row.hash == entry->earlier.hash && same_copy(entry);
+    return entry->hit->version == VERSION_NONE && entry->row.presence == PRESENCE_WRITTEN &&
+           entry->earlier.presence == PRESENCE_WRITTEN && entry->row.hash == entry->earlier.hash &&
+           same_copy(entry);
 }
 
 int ledger_admit(Ledger *ledger, Batch *batch, const DocumentKey *keys, int64_t ticket, int64_t *ret_overlap,
                  Error *error) {
     _cleanup_(buffer_done) Buffer origin = {0};
     *ret_overlap = 0;
+    db_run(ledger->state, "INSERT INTO in_flight VALUES(?, ?, ?, ?, ?)", DB_INT(batch->sequence),
+           DB_INT(ticket), DB_INT(batch->part), DB_INT(position_of(ledger, &batch->hits[0])),
+           DB_INT(position_of(ledger, &batch->hits[batch->count - 1])));
     for (size_t i = 0; i < batch->count; i++) {
         Hit *hit = &batch->hits[i];
         if (hit->outcome == OUTCOME_DROPPED)
@@ -251,6 +268,7 @@ int ledger_admit(Ledger *ledger, Batch *batch, const DocumentKey *keys, int64_t 
 }
 
 void ledger_settle(Ledger *ledger, const Batch *batch, const DocumentKey *keys) {
+    db_run(ledger->state, "DELETE FROM in_flight WHERE batch = ?", DB_INT(batch->sequence));
     for (size_t i = 0; i < batch->count; i++) {
         const Hit *hit = &batch->hits[i];
         if (hit->outcome == OUTCOME_CONFLICT || hit->outcome == OUTCOME_REJECTED)

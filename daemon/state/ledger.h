@@ -11,7 +11,7 @@ typedef enum Presence {
     PRESENCE_NONE,     /* skipped or deleted: the destination should not hold it */
     PRESENCE_WRITTEN,  /* the destination holds the body with this hash */
     PRESENCE_FOREIGN,  /* a conflict: the destination kept a document of its own */
-    PRESENCE_UNKNOWN,  /* rejected: the destination holds an earlier version or none */
+    PRESENCE_UNKNOWN,  /* rejected or interrupted: the destination holds some version or none */
     PRESENCE_DEFERRED, /* not written yet: its id is held by a document that may be gone by now */
 } Presence;
 
@@ -30,10 +30,10 @@ typedef struct LedgerRules {
 
     /* These change from pass to pass. */
     bool replaying;
-    bool defers;          /* a collision may be with a document that has since been deleted */
-    bool reconciled;      /* such documents have been looked for since the last deferral */
-    bool skips_unchanged; /* every row is known to have been acknowledged */
-    int64_t generation;   /* the position of hits that have none, so that a rescan shows which are gone */
+    bool defers;     /* a collision may be with a document that has since been deleted */
+    bool reconciled; /* such documents have been looked for since the last deferral */
+
+    int64_t generation; /* the position of hits that have none, so that a rescan shows which are gone */
 } LedgerRules;
 
 struct Ledger {
@@ -50,7 +50,7 @@ int ledger_open(State *state, const LedgerRules *rules, Ledger **ret_ledger, Err
 int ledger_admit(Ledger *ledger, Batch *batch, const DocumentKey *keys, int64_t ticket, int64_t *ret_overlap,
                  Error *error);
 
-/* Corrects the rows of writes that failed. */
+/* The batch is written: corrects the rows of writes that failed. */
 void ledger_settle(Ledger *ledger, const Batch *batch, const DocumentKey *keys);
 
 uint64_t ledger_hash(Slice body);

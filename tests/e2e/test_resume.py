@@ -95,6 +95,17 @@ def test_updates_between_attempts_are_not_lost(programs, os3, proxy, source, op_
     assert report["version_conflicts"] == 0 and is_balanced(report)
 
 
+def test_unsent_documents_deleted_before_the_resume_are_not_missed(programs, os3, proxy, source):
+    job = copy_job(os3, source, verify="full")
+    rule = proxy.on(is_bulk, refuse(503), skip=3, times=None)
+    first = programs.start(job, url=proxy.url)
+    wait_until(lambda: rule.fired and checkpointed(first.state))
+    first.kill()
+    proxy.clear()
+    os3.post(f"{source}/_delete_by_query?refresh", {"query": {"match_all": {}}})
+    assert programs.run(job, url=proxy.url, state=first.state).ok().report["verify"]["ok"]
+
+
 def test_update_that_changes_the_target_leaves_no_earlier_copy(programs, os3, proxy):
     source = os3.create("source", {str(n): {"key": f"a{n}"} for n in range(COUNT)}, shards=2)
     dest = os3.create("dest")
