@@ -107,24 +107,31 @@ def fan_out(rig: Rig) -> Outcome:
 
 def small_jobs(rig: Rig, title: str, count: int, repeats: int) -> Outcome:
     """Jobs of ten documents, from the drop to the report. Native runs as many at once as the daemon does."""
-    copy = Copy(rig, rig.os3, rig.source_index(rig.os3, 10), 10)
+    copy = Copy(rig, rig.os3, rig.source_index(rig.os3, 10 * count), 10 * count)
+    shares = [
+        replace(copy, query={"ids": {"values": [f"p{10 * job + n}" for n in range(10)]}})
+        for job in range(count)
+    ]
     numbers = itertools.count()
 
     def through_spool(daemon: Daemon) -> None:
-        for id in [daemon.drop(f"job{next(numbers)}", copy.job()) for _ in range(count)]:
+        for id in [daemon.drop(f"job{next(numbers)}", share.job()) for share in shares]:
             while not daemon.finished_folder(id):
                 time.sleep(0.002)
             assert daemon.report(id)["state"] == "completed", daemon.report(id)
 
+    def prepare() -> None:
+        """An index that is in use: a job takes an empty one for its own."""
+        copy.prepare()
+        rig.os3.load(copy.dest, {"p0": {}})
+
     def natively() -> None:
         with ThreadPoolExecutor(DAEMON_JOBS) as pool:
-            list(pool.map(lambda _: copy.native(), range(count)))
+            list(pool.map(Copy.native, shares))
 
     with closing(Daemon(rig.programs, {"max_jobs": DAEMON_JOBS}, rig.os3.url).start()) as daemon:
         contenders: Contenders = {OURS: partial(through_spool, daemon), NATIVE: natively}
-        outcome = rig.race(
-            Outcome(title, 10 * count), contenders, copy.prepare, copy.check, copy.finish, repeats
-        )
+        outcome = rig.race(Outcome(title, 10 * count), contenders, prepare, copy.check, copy.finish, repeats)
     outcome.faster(NATIVE)
     return outcome
 

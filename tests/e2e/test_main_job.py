@@ -44,3 +44,15 @@ def test_sources_come_back_byte_for_byte_through_two_clusters(os3, os2, programs
     for source, dest in zip(stops, stops[1:]):
         programs.run({"source": source, "dest": dest}, config=config).ok()
     assert {document.id: document.raw for document in read_hits(last)} == sources
+
+
+@pytest.mark.parametrize("exists", [False, True], ids=["missing destination", "empty destination"])
+def test_several_hosts_share_one_job(os3, programs, exists):
+    settings = {"refresh_interval": "7s"}
+    source = os3.create("source", products(900), shards=2, mappings=MAPPINGS, settings=settings)
+    dest = os3.create("dest", mappings=MAPPINGS, settings=settings) if exists else os3.name("dest")
+    shares = [{"index": source, "slice": {"id": id, "max": 3}} for id in range(3)]
+    hosts = [programs.start({"source": share, "dest": {"index": dest}}, url=os3.url) for share in shares]
+    assert sum(host.wait().ok().report["created"] for host in hosts) == 900
+    assert os3.raw_sources(dest) == os3.raw_sources(source)
+    assert os3.get(f"{dest}/_settings")[dest]["settings"]["index"]["refresh_interval"] == "7s"
