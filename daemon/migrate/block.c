@@ -34,7 +34,14 @@ static int put_block(Cluster *cluster, const json_t *indices, json_t *value, Err
 
 int block_lift(Cluster *cluster, const json_t *indices, Error *error) {
     /* The oldest versions cannot reset a setting. */
-    return put_block(cluster, indices, cluster_can(cluster)->block_api ? json_null() : json_false(), error);
+    if (!cluster_can(cluster)->block_api)
+        return put_block(cluster, indices, json_false(), error);
+
+    /* While a block waits for writes in flight, the setting does not lift it, and it then stays without a
+     * trace in the settings. Asking for it again brings it to its end first. */
+    int r =
+        admin_request(cluster, "PUT", indices, "/_block/write?ignore_unavailable=true", NULL, NULL, error);
+    return r < 0 && !admin_unavailable(r) ? r : put_block(cluster, indices, json_null(), error);
 }
 
 static int count_writes(Cluster *cluster, const json_t *indices, int64_t *ret_done, int64_t *ret_running,

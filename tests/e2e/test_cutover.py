@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from support.documents import compact
 from support.fault_proxy import FaultProxy, cut_reply, is_any, is_bulk, is_page, matching, refuse, stall
 from support.indices import holders, is_blocked, job_of, mapped, tuning_of
 from support.programs import REINDEXCTL
@@ -282,6 +283,7 @@ def test_what_can_be_undone_is_undone_when_one_cluster_is_lost(programs, os2, os
     source, dest, release = os2.create("v1", DOCUMENTS), os3.name("v2"), threading.Event()
     job = job_of(source, dest, source_keys={"cluster": "old"}, dest_keys={"cluster": "default"})
     job["cutover"] = {"alias": os3.name("live"), "block_source": True}
+    job["dest"]["create"] = {"settings": {"number_of_replicas": 1}}
 
     def is_changed():
         if lost == "destination":
@@ -310,4 +312,37 @@ def test_a_daemon_killed_during_a_rollback_finishes_it(scene, start_daemon, os3)
     release.set()
     daemon.start()
     wait_until(lambda: not is_blocked(os3, scene.source) and not is_blocked(os3, scene.dest))
+    scene.assert_source_serves()
+
+
+def start_slow_write(cluster, index):
+    """Returns once a bulk that takes a while is at work on the shard. Gives the thread that awaits it."""
+    work = "for (int i = 0; i < 100000; i++) ctx._source.kind = 'a' + i; ctx._source.n += 1"
+    updates = (compact({"update": {"_id": "0"}}) + "\n" + compact({"script": work}) + "\n") * 100
+    thread = threading.Thread(target=cluster.bulk, args=(index, updates.encode()))
+    thread.start()
+    wait_until(lambda: cluster.get(f"{index}/_source/0")["n"] > 0, "the write to begin")
+    return thread
+
+
+def test_a_write_in_flight_at_the_block_is_not_lost(scene, os3):
+    scene.proxy.on(BLOCK, before(lambda: start_slow_write(os3, scene.source)))
+    scene.run({"max_block": "10m"}).ok()
+    assert os3.sources(scene.alias)["0"]["n"] == 100
+
+
+def test_a_block_that_still_waits_for_a_write_is_lifted_too(scene, os3):
+    writes = []
+
+    def hang_up_early(request, forward):
+        writes.append(start_slow_write(os3, scene.source))
+        writes.append(threading.Thread(target=forward, args=(request,)))
+        writes[-1].start()
+        wait_until(lambda: is_blocked(os3, scene.source))
+        return refuse(401)(request, forward)
+
+    scene.proxy.on(BLOCK, hang_up_early)
+    scene.run({"max_block": "10m"}).expect(1)
+    for thread in writes:
+        thread.join()
     scene.assert_source_serves()
