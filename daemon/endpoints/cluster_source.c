@@ -40,21 +40,10 @@ static void count_documents(ClusterSource *source) {
     pthread_mutex_unlock(&source->mutex);
 
     Search search = {.cluster = source->options.cluster, .job = job, .index = job->source.expression};
-    _cleanup_(buffer_done) Buffer path = {0};
-    _cleanup_(buffer_done) Buffer body = {0};
-    _cleanup_(batch_done) Batch batch = {0};
-    search_append_index(&path, &search);
-    buffer_append(&path, SLICE("/_search"));
-    buffer_printf(&body, "{\"size\":0,%s",
-                  cluster_can(search.cluster)->track_total_hits ? "\"track_total_hits\":true," : "");
-    search_append_query(&body, &search, NULL);
-    buffer_append_char(&body, '}');
-
-    Request request = {.method = "POST", .path = buffer_string(&path), .body = buffer_slice(&body)};
-    SearchPage page;
+    int64_t count = 0;
     Error ignored;
-    if (search_fetch(&search, &request, false, &batch, &page, &ignored) == 0)
-        source->expected = MAX(page.total, 0) / MAX(job->source.slice.max, 1);
+    if (search_count(&search, &count, &ignored) == 0)
+        source->expected = count / MAX(job->source.slice.max, 1);
     pthread_mutex_lock(&source->mutex);
 }
 

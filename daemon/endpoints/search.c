@@ -118,3 +118,22 @@ void search_release(const Search *search, Request request) {
     (void)cluster_send(search->cluster, &request, &reply, &ignored);
     stop_attach(before);
 }
+
+int search_count(const Search *search, int64_t *ret_count, Error *error) {
+    _cleanup_(buffer_done) Buffer path = {0};
+    _cleanup_(buffer_done) Buffer body = {0};
+    _cleanup_(batch_done) Batch batch = {0};
+    search_append_index(&path, search);
+    buffer_append(&path, SLICE("/_search"));
+    buffer_printf(&body, "{\"size\":0,%s",
+                  cluster_can(search->cluster)->track_total_hits ? "\"track_total_hits\":true," : "");
+    search_append_query(&body, search, NULL);
+    buffer_append_char(&body, '}');
+
+    Request request = {.method = "POST", .path = buffer_string(&path), .body = buffer_slice(&body)};
+    SearchPage page;
+    int r = search_fetch(search, &request, false, &batch, &page, error);
+    if (r >= 0)
+        *ret_count = MAX(page.total, 0);
+    return r;
+}

@@ -38,5 +38,8 @@ const char *search_keep_alive(const Search *search, Arena *arena);
 int search_fetch(const Search *search, const Request *request, bool positioned, Batch *batch,
                  SearchPage *ret_page, Error *error);
 
+/* How many documents match now, in all shards. */
+int search_count(const Search *search, int64_t *ret_count, Error *error);
+
 /* Closes a context with one quick attempt, also after a stop: it would pin segments until it expires. */
 void search_release(const Search *search, Request request);

@@ -11,6 +11,7 @@
 #include "migrate/block.h"
 #include "migrate/cutover_record.h"
 #include "migrate/follow.h"
+#include "migrate/move.h"
 #include "migrate/targets.h"
 #include "pipeline/books.h"
 

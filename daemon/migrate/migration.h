@@ -29,6 +29,7 @@ typedef struct Migration {
     Progress *progress;
     State *state;
     bool resumed; /* an earlier worker got past the checks */
+    bool brief;   /* the checks found so little to copy that it is over in moments */
 
     ClusterConfig source_config;
     ClusterConfig dest_config;

@@ -13,6 +13,8 @@
 /* A job smaller than a merge's scratch space is not worth the questions. */
 #define SMALL_BYTES ((int64_t)(64 * MIB))
 
+#define BRIEF_BYTES ((int64_t)(8 * MIB))
+
 /* A node stops taking writes when this little is left. */
 #define FLOOD_SHARE 20
 #define FLOOD_MOST_BYTES ((int64_t)100 << 30)
@@ -46,38 +48,19 @@ static int measure_indices(const Migration *migration, Size *size, Error *error)
     return admin_unavailable(r) ? 0 : r;
 }
 
-static int count_index(const Migration *migration, const IndexInfo *index, int64_t *count, Error *error) {
-    Search search = {.cluster = migration->source_cluster,
-                     .job = migration->job,
-                     .index = index->name,
-                     .shard = -1,
-                     .filter = index->filter};
-    _cleanup_(buffer_done) Buffer path = {0};
-    _cleanup_(buffer_done) Buffer body = {0};
-    search_append_index(&path, &search);
-    buffer_append(&path, SLICE("/_search"));
-    buffer_printf(&body, "{\"size\":0,%s",
-                  cluster_can(search.cluster)->track_total_hits ? "\"track_total_hits\":true," : "");
-    search_append_query(&body, &search, NULL);
-    buffer_append_char(&body, '}');
-
-    _cleanup_(batch_done) Batch batch = {0};
-    SearchPage page;
-    int r = search_fetch(
-        &search, &(Request){.method = "POST", .path = buffer_string(&path), .body = buffer_slice(&body)},
-        false, &batch, &page, error);
-    *count += r < 0 ? 0 : MAX(page.total, 0);
-    return r;
-}
-
 /* From all that the indices hold to what the job takes of it. */
 static int narrow(const Migration *migration, bool takes_part, Size *size, Error *error) {
     const Job *job = migration->job;
     int64_t taken = 0;
     for (size_t i = 0; i < migration->sources->count; i++) {
-        int r = count_index(migration, &migration->sources->items[i], &taken, error);
+        const IndexInfo *index = &migration->sources->items[i];
+        Search search = {
+            .cluster = migration->source_cluster, .job = job, .index = index->name, .filter = index->filter};
+        int64_t count = 0;
+        int r = search_count(&search, &count, error);
         if (r < 0)
             return r;
+        taken += count;
     }
     taken /= MAX(job->source.slice.max, 1);
     taken = job->max_docs > 0 ? MIN(taken, job->max_docs) : taken;
@@ -141,6 +124,7 @@ int preflight_room(const Preflight *preflight, Error *error) {
     Size size = {0};
     int r =
         migration->sources ? measure_indices(migration, &size, error) : measure_file(migration, &size, error);
+    migration->brief = size.bytes > 0 && size.bytes < BRIEF_BYTES && job->requests_per_second <= 0;
     if (r < 0 || (size.bytes < SMALL_BYTES && !preflight->plan))
         return r;
     /* Counting costs a request an index, so a job counts only if it takes less than everything. */

@@ -52,7 +52,7 @@ def test_a_transforming_job_must_choose_its_mapping(programs, os3):
 @pytest.mark.parametrize("kind", ["composable", "legacy"])
 def test_a_template_decides_the_fields_that_it_maps(programs, os3, kind):
     source = os3.create("a", PLACE, mappings=PLACES)
-    layer = {"mappings": mapped(name="text"), "settings": {"refresh_interval": "9s"}}
+    layer = {"mappings": mapped(name="text"), "settings": {"refresh_interval": "9s", "number_of_replicas": 1}}
     patterns = {"index_patterns": [os3.name("new-*")]}
     if kind == "legacy":
         os3.put(f"_template/{os3.name('t')}", patterns | layer)
@@ -111,7 +111,9 @@ def test_daily_indices_keep_their_names_in_few_requests(programs, os3, os2):
         assert "max_indices" in programs.run(limited, url=proxy.url, config=config).expect(1).output
         assert os2.indices() == []
         proxy.requests.clear()
-        programs.run(job | {"verify": "none"}, url=proxy.url, config=config).ok()
+        programs.run(
+            job | {"verify": "none", "requests_per_second": 100_000}, url=proxy.url, config=config
+        ).ok()
         assert len(proxy.seen(lambda request: not is_bulk(request))) < len(days) + 20
 
     assert os2.get(f"{os2.prefix}*/_mapping") == os3.get(f"{os3.prefix}*/_mapping")
@@ -148,6 +150,7 @@ def test_a_document_cannot_choose_a_system_index(programs, os3):
     assert not os3.exists("." + os3.name("hidden"))
 
 
+@pytest.mark.threaded
 def test_a_chosen_index_gains_the_fields_of_each_source(programs, os3):
     os3.create("a1", {"1": PLACE["1"] | {"tenant": "t"}}, mappings=PLACES)
     text = mapped(note={"type": "text", "analyzer": "folded"}, ip="ip")
@@ -161,6 +164,7 @@ def test_a_chosen_index_gains_the_fields_of_each_source(programs, os3):
     assert "conflicts with" in programs.run(fan_out(os3, os3.name("a*")), url=os3.url).expect(1).output
 
 
+@pytest.mark.threaded
 def test_chosen_indices_are_guarded_like_named_ones(programs, os3):
     source = os3.create("to-self", {"1": {"tenant": "self"}})
     assert "reads from" in programs.run(fan_out(os3, source), url=os3.url).expect(2).output
@@ -226,7 +230,7 @@ def test_a_crash_around_the_creation(programs, os3, created):
 
 
 def test_a_lost_reply_to_the_creation(programs, os3):
-    source, dest = os3.create("a", PLACE, mappings=PLACES), os3.name("b")
+    source, dest = os3.create("a", PLACE, mappings=PLACES, settings={"number_of_replicas": 1}), os3.name("b")
     with FaultProxy(os3.url) as proxy:
         rule = proxy.on(matching(f"^PUT /{dest}$"), cut_reply(0))
         programs.run(job_of(source, dest), url=proxy.url).ok()
@@ -235,7 +239,7 @@ def test_a_lost_reply_to_the_creation(programs, os3):
 
 
 def test_a_resume_notices_that_the_destination_was_replaced(programs, os3):
-    source, dest = os3.create("a", PLACE), os3.name("b")
+    source, dest = os3.create("a", PLACE, settings={"number_of_replicas": 1}), os3.name("b")
     release = threading.Event()
     with FaultProxy(os3.url) as proxy:
         rule = proxy.on(is_bulk, stall(release, afterwards=True))
@@ -249,7 +253,7 @@ def test_a_resume_notices_that_the_destination_was_replaced(programs, os3):
             "--fresh" in programs.run(job_of(source, dest), url=proxy.url, state=run.state).expect(1).output
         )
     assert os3.count(dest) == 0
-    assert tuning_of(os3, dest)["index.refresh_interval"] == "5s"
+    assert tuning_of(os3, dest) == {"index.number_of_replicas": "0", "index.refresh_interval": "5s"}
 
 
 def test_the_sources_pipeline_does_not_run_twice(programs, os3):

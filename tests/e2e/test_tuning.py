@@ -13,6 +13,7 @@ from support.wait import wait_until
 
 DOCUMENTS = {str(n): {"n": n} for n in range(50)}
 OWN = {"index.number_of_replicas": "2", "index.refresh_interval": "3s"}
+THROTTLED = {"requests_per_second": 100_000}  # which makes even a small load worth tuning for
 
 
 @pytest.fixture
@@ -95,10 +96,10 @@ def test_cancelling_a_crashed_job_undoes_it(programs, os3, proxy):
     assert tuning_of(os3, dest) == OWN
 
 
-@pytest.mark.parametrize("reason", ["documents", "alias", "template alias", "off"])
-def test_an_index_in_use_is_left_alone(programs, os3, proxy, reason):
+@pytest.mark.parametrize("reason", ["documents", "alias", "template alias", "off", "brief"])
+def test_where_an_index_is_not_tuned(programs, os3, proxy, reason):
     source, dest = os3.create("a", DOCUMENTS), os3.name("b")
-    aliases = {os3.name("alias"): {}}
+    aliases, keys = {os3.name("alias"): {}}, {} if reason == "brief" else THROTTLED
     if reason == "documents":
         os3.create("b", settings={"refresh_interval": "1h"})
         os3.load(dest, {"unrefreshed": {"n": 0}}, refresh=False)
@@ -106,18 +107,20 @@ def test_an_index_in_use_is_left_alone(programs, os3, proxy, reason):
         os3.create("b", aliases=aliases)
     elif reason == "template alias":
         os3.put(f"_index_template/{dest}", {"index_patterns": [dest], "template": {"aliases": aliases}})
-    programs.run(job_of(source, dest, dest_keys={"tune": reason != "off"}), url=proxy.url).ok()
+    programs.run(job_of(source, dest, dest_keys={"tune": reason != "off"}, **keys), url=proxy.url).ok()
     assert not proxy.seen(lambda request: b'refresh_interval":"-1' in request.body)
 
 
 def test_a_server_that_refuses_tuning_costs_a_note(programs, os3, proxy):
     source, dest = os3.create("a", DOCUMENTS), os3.create("b", mappings=mapped(n="long"))
     proxy.on(matching("^PUT .*/_settings"), refuse(403), times=None)
-    assert "not tuned" in str(programs.run(job_of(source, dest), url=proxy.url).ok().report["notes"])
+    assert "not tuned" in str(
+        programs.run(job_of(source, dest, **THROTTLED), url=proxy.url).ok().report["notes"]
+    )
 
-    proxy.on(lambda request: b'refresh_interval":"-1' in request.body, refuse(400))
-    programs.run(job_of(source, os3.name("c")), url=proxy.url).ok()
-    assert os3.sources(os3.name("c")) == DOCUMENTS
+    rule = proxy.on(lambda request: b'refresh_interval":"-1' in request.body, refuse(400))
+    programs.run(job_of(source, os3.name("c"), **THROTTLED), url=proxy.url).ok()
+    assert rule.fired and os3.sources(os3.name("c")) == DOCUMENTS
 
 
 @pytest.mark.parametrize("meeting", ["creation", "load"])
