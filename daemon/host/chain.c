@@ -26,9 +26,9 @@ struct Chain {
 
 struct ChainThread {
     const Chain *chain;
-    _Atomic uint32_t *running_step;
-    _Atomic uint32_t unwatched; /* stands in where the caller has no use for the running step */
-    Context lasting;            /* owns what start_thread made */
+    _Atomic uint32_t *running_step; /* or NULL */
+    Vigil vigil;
+    Context lasting; /* owns what start_thread made */
     Context document;
     void *scratch[];
 };
@@ -98,7 +98,9 @@ int chain_open(const ChainOptions *options, Chain **ret_chain, Error *error) {
     if (r < 0)
         return r;
     Preparation preparation = {.options = options};
+    vigil_init(&preparation.vigil);
     r = prepare_steps(chain, &preparation, error);
+    vigil_done(&preparation.vigil);
     buffer_done(&preparation.written);
     if (r < 0)
         return r;
@@ -150,15 +152,18 @@ int chain_thread_open(Chain *chain, _Atomic uint32_t *running_step, ChainThread 
     _cleanup_(chain_thread_closep) ChainThread *thread =
         xcalloc(1, sizeof *thread + chain->traits.steps * sizeof(void *));
     thread->chain = chain;
-    thread->running_step = running_step ? running_step : &thread->unwatched;
+    thread->running_step = running_step;
+    vigil_init(&thread->vigil);
     context_init(&thread->lasting, true);
     context_init(&thread->document, false);
     thread->document.versioned = chain->context.versioned;
 
     for (size_t i = 0; i < chain->traits.steps; i++) {
         const Step *step = &chain->steps[i];
+        vigil_begin(&thread->vigil, step->name, "in start_thread");
         if (step->plugin->descriptor.start_thread)
             thread->scratch[i] = step->plugin->descriptor.start_thread(&thread->lasting.public, step->shared);
+        vigil_end(&thread->vigil);
         if (thread->lasting.fault.reason)
             return end_job(step, &thread->lasting.fault, error);
     }
@@ -170,6 +175,7 @@ int chain_thread_open(Chain *chain, _Atomic uint32_t *running_step, ChainThread 
 void chain_thread_close(ChainThread *thread) {
     if (!thread)
         return;
+    vigil_done(&thread->vigil);
     context_done(&thread->document);
     context_done(&thread->lasting);
     free(thread);
@@ -188,6 +194,20 @@ static void reject(ChainThread *thread, Hit *hit, Arena *arena, const char *stag
     hit_fail(hit, arena, OUTCOME_REJECTED, &failure);
 }
 
+static bool run_watched(ChainThread *thread, size_t index, StepCounts *counts) {
+    const Step *step = &thread->chain->steps[index];
+    if (thread->running_step)
+        atomic_store_explicit(thread->running_step, (uint32_t)index + 1, memory_order_relaxed);
+    else
+        vigil_begin(&thread->vigil, step->name, "on a document");
+    bool passed = step_run(step, &thread->document, thread->scratch[index], counts);
+    if (thread->running_step)
+        atomic_store_explicit(thread->running_step, 0, memory_order_relaxed);
+    else
+        vigil_end(&thread->vigil);
+    return passed;
+}
+
 /* Returns the step that failed the document, or NULL. */
 static const Step *run_steps(ChainThread *thread, StepCounts *counts) {
     const Chain *chain = thread->chain;
@@ -197,10 +217,7 @@ static const Step *run_steps(ChainThread *thread, StepCounts *counts) {
         bool deleted = document->envelope.op == RX_OP_DELETE;
         if (deleted && !(step->traits & SHAPES_ADDRESS))
             continue;
-        atomic_store_explicit(thread->running_step, (uint32_t)i + 1, memory_order_relaxed);
-        bool passed = step_run(step, document, thread->scratch[i], &counts[i]);
-        atomic_store_explicit(thread->running_step, 0, memory_order_relaxed);
-        if (!passed)
+        if (!run_watched(thread, i, &counts[i]))
             return step;
         /* It has missed the steps that shape content, so it cannot become a write again. */
         if (deleted && document->envelope.op == RX_OP_INDEX)

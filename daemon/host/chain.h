@@ -63,7 +63,8 @@ const char *chain_step_name(const Chain *chain, size_t step);
 json_t *chain_save(const Chain *chain);
 void chain_restore(Chain *chain, const json_t *saved);
 
-/* One per lane. While step i runs, *running_step is i + 1, and otherwise 0. */
+/* One per lane. While step i runs, *running_step is i + 1, and otherwise 0. A caller that does not
+ * watch for hangs gives NULL, and leaves that to vigil_patrol. */
 int chain_thread_open(Chain *chain, _Atomic uint32_t *running_step, ChainThread **ret_thread, Error *error);
 void chain_thread_close(ChainThread *thread);
 DEFINE_CLEANUP(ChainThread, chain_thread_close)

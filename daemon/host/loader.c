@@ -14,6 +14,7 @@
 #include "base/lock.h"
 #include "base/match.h"
 #include "base/memory.h"
+#include "host/vigil.h"
 
 #define SUFFIX ".so"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -233,6 +234,9 @@ int plugin_load(const Config *config, const char *name, const Plugin **ret_plugi
     while (plugin && strcmp(plugin->path, path) != 0)
         plugin = plugin->next;
     if (!plugin) {
+        _cleanup_(vigil_done) Vigil vigil;
+        vigil_init(&vigil);
+        vigil_begin(&vigil, name, "while it is loaded");
         if (load(name, path, &plugin, error) < 0)
             return error_prefix(error, "could not load plugin \"%s\"", path);
         plugin->next = loaded;

@@ -21,6 +21,10 @@ void preparation_note_written(Preparation *preparation, Slice name, bool moved) 
     buffer_append_char(&preparation->written, '\0');
 }
 
+void preparation_start_clock(Preparation *preparation) {
+    vigil_begin(&preparation->vigil, preparation->plugin, "in prepare");
+}
+
 static Preparation *preparation_of(RxCtx *ctx, const char *function) {
     Context *context = context_of(ctx);
     if (!context->preparation) {
@@ -83,7 +87,10 @@ static RxValue *stored_script(RxCtx *ctx, RxText id) {
 
     json_auto_t *json = NULL;
     Error error = {0};
-    if (options->stored_script(options->context, terminated(ctx, id), &json, &error) < 0) {
+    vigil_end(&preparation->vigil);
+    int r = options->stored_script(options->context, terminated(ctx, id), &json, &error);
+    preparation_start_clock(preparation);
+    if (r < 0) {
         fail_with_error(ctx, preparation, &error);
         return NULL;
     }
@@ -99,6 +106,7 @@ static RxValue *source_mappings(RxCtx *ctx) {
 }
 
 typedef struct Visitor {
+    Preparation *preparation;
     Context document;
     RxVisit visit;
     void *argument;
@@ -109,7 +117,10 @@ static int visit_hit(void *argument, const Hit *hit) {
     if (hit->outcome != OUTCOME_PENDING || !hit->source.data)
         return 0;
     context_load(&visitor->document, hit);
-    return !visitor->visit(&visitor->document.public, visitor->argument);
+    preparation_start_clock(visitor->preparation);
+    bool go_on = visitor->visit(&visitor->document.public, visitor->argument);
+    vigil_end(&visitor->preparation->vigil);
+    return !go_on;
 }
 
 static bool each_document(RxCtx *ctx, RxVisit visit, void *argument) {
@@ -117,12 +128,14 @@ static bool each_document(RxCtx *ctx, RxVisit visit, void *argument) {
     if (!preparation || !preparation->options->each_document)
         return false;
 
-    Visitor visitor = {.visit = visit, .argument = argument};
+    Visitor visitor = {.preparation = preparation, .visit = visit, .argument = argument};
     context_init(&visitor.document, false);
     visitor.document.versioned = context_of(ctx)->versioned;
     visitor.document.traits = context_of(ctx)->traits;
     Error error = {0};
+    vigil_end(&preparation->vigil);
     int r = preparation->options->each_document(preparation->options->context, visit_hit, &visitor, &error);
+    preparation_start_clock(preparation);
     context_done(&visitor.document);
     if (r < 0)
         fail_with_error(ctx, preparation, &error);

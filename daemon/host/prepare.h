@@ -3,14 +3,20 @@
 
 #include "host/chain.h"
 #include "host/context.h"
+#include "host/vigil.h"
 
 struct Preparation {
     const ChainOptions *options;
+    const char *plugin; /* the present step's */
+    Vigil vigil;
     uint64_t fingerprint;
     Buffer written;        /* the names that steps will write to, each ending in a NUL */
     size_t written_before; /* how much of that is from steps before the present one */
     Error error;           /* a failure that is not the job's fault, such as a lost connection; or code 0 */
 };
+
+/* Gives the plugin another plugin_timeout. */
+void preparation_start_clock(Preparation *preparation);
 
 void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes);
 void preparation_note_written(Preparation *preparation, Slice name, bool moved);

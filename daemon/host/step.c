@@ -62,8 +62,11 @@ int step_prepare(Step *step, const JobStep *wanted, Preparation *preparation, Er
     Node *parameters = parameters_read(context, step->plugin, slice_of(wanted->parameters), &on_error);
     if (parameters)
         read_on_error(step, on_error);
+    preparation->plugin = step->name;
+    preparation_start_clock(preparation);
     if (!context->fault.reason && descriptor->prepare)
         step->shared = descriptor->prepare(&context->public, parameters);
+    vigil_end(&preparation->vigil);
     step->traits = step->store ? context->traits & ~(uint32_t)RX_KEEPS_SOURCE : context->traits;
     if (!context->fault.reason)
         check_on_error(step);

@@ -82,9 +82,9 @@ typedef struct Config {
     const char *metrics; /* HOST:PORT, or NULL for none */
     TextList plugin_dirs;
     int64_t max_jobs;
-    int64_t max_following; /* jobs in their follow phase that do not count against max_jobs */
+    int64_t max_following;     /* jobs in their follow phase that do not count against max_jobs */
     int64_t retention_ms;      /* how long a finished job's folder stays; -1 for ever */
-    int64_t plugin_timeout_ms; /* for one transform on one document */
+    int64_t plugin_timeout_ms; /* for one call into a plugin */
     bool stored_scripts_only;
     TextList file_roots;
     TextList remote_allowlist;

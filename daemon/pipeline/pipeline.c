@@ -26,8 +26,7 @@ typedef struct Lane {
     const DocumentKey *keys;
     ChainThread *chain_thread;
     StepCounts *counts;
-    LaneWatch *watch;
-    LaneWatch own_watch; /* for a pass without books */
+    LaneWatch *watch; /* NULL in a pass without books */
     int64_t stage_start_us;
 
     uint64_t sequence;      /* of the batch in hand */
@@ -145,7 +144,7 @@ static int transform(Lane *lane, Error *error) {
 
     int r = books ? books_screen(books, batch, &lane->keys, error) : 0;
     if (r >= 0 && chain && !lane->chain_thread && batch->count > 0)
-        r = chain_thread_open(chain, &lane->watch->step, &lane->chain_thread, error);
+        r = chain_thread_open(chain, books ? &lane->watch->step : NULL, &lane->chain_thread, error);
     for (size_t i = 0; r >= 0 && i < batch->count; i++) {
         Hit *hit = &batch->hits[i];
         if (hit->outcome != OUTCOME_PENDING)
@@ -342,8 +341,7 @@ static int start_lanes(Pipeline *pipeline, Error *error) {
         lane->pipeline = pipeline;
         lane->sequence = NO_SEQUENCE;
         lane->counts = xcalloc(pipeline->steps, sizeof *lane->counts);
-        lane->watch =
-            pipeline->books ? &pipeline->books->progress->lanes[pipeline->lane_count] : &lane->own_watch;
+        lane->watch = pipeline->books ? &pipeline->books->progress->lanes[pipeline->lane_count] : NULL;
         int r = -pthread_create(&lane->thread, NULL, run_lane, lane);
         if (r < 0) {
             free(lane->counts);

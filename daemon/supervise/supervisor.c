@@ -193,7 +193,10 @@ static void take_next_step(Supervisor *supervisor) {
 static void handle_result(Supervisor *supervisor, const json_t *result) {
     if (json_at(result, "details"))
         json_object_del(supervisor->folder->report, "undo");
-    if (!json_is_true(json_at(result, "stopped")))
+    if (json_is_true(json_at(result, "abandoned"))) {
+        (void)report_get_error(result, &supervisor->failure);
+        undo_and_conclude(supervisor, ENDING_FAILED);
+    } else if (!json_is_true(json_at(result, "stopped")))
         conclude(supervisor,
                  report_get_error(result, &supervisor->failure) < 0 ? ENDING_FAILED : ENDING_SUCCEEDED);
     else if (has_demand(supervisor))

@@ -123,6 +123,30 @@ static int work_in_folder(Error *error) {
     return r;
 }
 
+/* Takes over `result`, and returns the worker's exit status. */
+static int send_result(json_t *result, int r, const Error *failure) {
+    report_set_outcome(result,
+                       r == -EINVAL ? EXIT_INVALID
+                       : r < 0      ? EXIT_FAILED
+                                    : EXIT_COMPLETED,
+                       r < 0 ? failure : NULL);
+    _cleanup_(buffer_done) Buffer text = {0};
+    buffer_append_json(&text, result);
+    json_decref(result);
+    Error error;
+    if (file_write_fd(WORKER_RESULT_FD, "the result", buffer_slice(&text), &error) >= 0)
+        return EXIT_COMPLETED;
+    log_error("%s", error.message);
+    return EXIT_FAILED;
+}
+
+/* The thread that hangs cannot be unwound, so what there is to undo is left to another worker. */
+static void abandon(const Error *hang) {
+    if (worker.page)
+        worker.page->progress.preparing[0] = '\0';
+    _exit(send_result(json_pack("{sb}", "abandoned", true), hang->code, hang));
+}
+
 static int work(Error *error) {
     int r = worker.order.folder[0] ? page_open(worker.order.folder, &worker.page, NULL, error) : 0;
     if (r >= 0)
@@ -131,6 +155,7 @@ static int work(Error *error) {
         r = receive_config(error);
     if (r < 0)
         return r;
+    monitor_patrol(worker.monitor, worker.config->plugin_timeout_ms, abandon);
     if (worker.order.task == TASK_PLUGINS)
         return chain_list_plugins(worker.config, &worker.details, error);
 
@@ -140,18 +165,6 @@ static int work(Error *error) {
     if (worker.order.task != TASK_UNDO)
         stop_attach(&worker.stop);
     return worker.order.task == TASK_PLAN ? plan(error) : work_in_folder(error);
-}
-
-static int send_result(int r, const Error *failure, Error *error) {
-    json_auto_t *result = json_pack("{sb sO*}", "stopped", r == -ECANCELED, "details", worker.details);
-    report_set_outcome(result,
-                       r == -EINVAL ? EXIT_INVALID
-                       : r < 0      ? EXIT_FAILED
-                                    : EXIT_COMPLETED,
-                       r < 0 ? failure : NULL);
-    _cleanup_(buffer_done) Buffer text = {0};
-    buffer_append_json(&text, result);
-    return file_write_fd(WORKER_RESULT_FD, "the result", buffer_slice(&text), error);
 }
 
 int main(int argc, char **argv) {
@@ -165,16 +178,18 @@ int main(int argc, char **argv) {
                            .fields = log_fields});
     confine_process();
 
-    /* The result goes first, so that a plugin that crashes while it is closed cannot void finished work. */
+    /* The result goes first, so that a plugin that crashes or hangs as it is closed cannot void the work. */
     Error failure = {0};
-    int r = send_result(work(&failure), &failure, &error);
-    if (r < 0)
-        log_error("%s", error.message);
+    int r = work(&failure);
+    int status = send_result(json_pack("{sb sO*}", "stopped", r == -ECANCELED, "details", worker.details), r,
+                             &failure);
+    if (worker.config)
+        alarm((unsigned)MIN((worker.config->plugin_timeout_ms + WORKER_STOP_MS) / 1000, INT32_MAX));
 
     json_decref(worker.details);
     migration_close(worker.migration);
     monitor_free(worker.monitor);
     job_free(worker.job);
     config_free(worker.config);
-    return r < 0 ? EXIT_FAILED : EXIT_COMPLETED;
+    return status;
 }

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "host/vigil.h"
 #include "job/report.h"
 
 #define TICK_MS 50
@@ -30,6 +31,8 @@ struct Monitor {
     Task task;
     Stop *stop;
     _Atomic(Page *) page;
+    int64_t plugin_timeout_ms;
+    _Atomic MonitorHang on_hang;
     int signal_fd;
     int quit_fd;
     pthread_t thread;
@@ -115,6 +118,12 @@ static void *run(void *argument) {
         Page *page = monitor->page;
         if (page)
             tick(monitor, page, now);
+        /* A process that was frozen has given its plugins no time. */
+        int64_t elapsed_ms = MIN(now - monitor->ticked_ms, INT64_C(2) * TICK_MS);
+        MonitorHang on_hang = monitor->on_hang;
+        Error hang;
+        if (on_hang && vigil_patrol(elapsed_ms, monitor->plugin_timeout_ms, &hang) < 0)
+            on_hang(&hang);
         monitor->ticked_ms = now;
         if (now >= monitor->deadline_ms) {
             log_warning("the worker did not finish in time and ends as it is");
@@ -157,6 +166,11 @@ int monitor_start(const Order *order, Stop *stop, Monitor **ret_monitor, Error *
 
 void monitor_watch(Monitor *monitor, Page *page) {
     monitor->page = page;
+}
+
+void monitor_patrol(Monitor *monitor, int64_t timeout_ms, MonitorHang on_hang) {
+    monitor->plugin_timeout_ms = timeout_ms;
+    monitor->on_hang = on_hang;
 }
 
 void monitor_free(Monitor *monitor) {

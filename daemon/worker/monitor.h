@@ -14,5 +14,11 @@ int monitor_start(const Order *order, Stop *stop, Monitor **ret_monitor, Error *
 /* Begins to watch the page, which must outlive the monitor. */
 void monitor_watch(Monitor *monitor, Page *page);
 
+/* Does not return. */
+typedef void (*MonitorHang)(const Error *hang);
+
+/* From now on, calls `on_hang` on the monitor's thread if vigil_patrol finds one. Call it only once. */
+void monitor_patrol(Monitor *monitor, int64_t timeout_ms, MonitorHang on_hang);
+
 void monitor_free(Monitor *monitor);
 DEFINE_CLEANUP(Monitor, monitor_free)

@@ -172,6 +172,73 @@ def test_a_crash_at_load_is_put_down_to_the_plugin(programs, plugins):
     wait_until(lambda: 'preparing plugin "mine"' in process.stderr, "the crash to be reported")
 
 
+HANGING = """
+#include <reindexd/plugin.h>
+#include <string.h>
+#include <unistd.h>
+
+static void pass(const char *place) {
+    while (strcmp(place, PLACE) == 0)
+        pause();
+}
+
+__attribute__((constructor)) static void load(void) { pass("while it is loaded"); }
+__attribute__((destructor)) static void unload(void) { pass("at exit"); }
+
+static bool visit(RxCtx *document, void *argument) {
+    usleep(50000);
+    return true;
+}
+
+static const void *prepare(RxCtx *ctx, RxValue *parameters) {
+    if (strcmp(PLACE, "nowhere") == 0)
+        rx_each_document(ctx, visit, NULL);
+    pass("in prepare");
+    return NULL;
+}
+
+static void *start_thread(RxCtx *ctx, const void *shared) {
+    pass("in start_thread");
+    return NULL;
+}
+
+static RxResult transform(RxCtx *ctx, const void *shared, void *scratch) {
+    pass("on a document");
+    return RX_MISSED;
+}
+
+REINDEXD_PLUGIN(.prepare = prepare, .start_thread = start_thread, .transform = transform)
+"""
+
+
+def hanging_job(programs, plugins, place):
+    build(plugins / "mine.so", f'#define PLACE "{place}"\n{HANGING}')
+    programs.config["plugin_timeout"] = "1s"
+    source = write_hits(programs.new_path("in"), [{}] * 40)
+    return {"source": {"file": str(source)}, "dest": {"file": "out.ndjson"}, "transforms": [{"mine": {}}]}
+
+
+@pytest.mark.parametrize(
+    "command, place",
+    [
+        ("run", "while it is loaded"),
+        ("run", "in prepare"),
+        ("run", "in start_thread"),
+        ("plan", "on a document"),
+        ("plugins", "while it is loaded"),
+    ],
+)
+def test_a_hang_with_no_document_to_reject_fails_the_command(programs, plugins, command, place):
+    job = programs.write_job(hanging_job(programs, plugins, place))
+    result = programs.ctl(command) if command == "plugins" else programs.ctl(command, job)
+    assert f'plugin "mine" hangs {place}' in result.expect(1).output
+
+
+@pytest.mark.parametrize("place", ["nowhere", "at exit"])
+def test_a_long_reading_in_prepare_or_a_hang_at_exit_costs_nothing(programs, plugins, place):
+    assert programs.run(hanging_job(programs, plugins, place)).ok().report["created"] == 40
+
+
 def test_the_list_shows_parameters_and_why_a_plugin_is_refused(programs, plugins):
     build(plugins / "word_count.so", (EXAMPLE / "word_count.c").read_text())
     build(plugins / "future.so", abi(2, 0))
