@@ -61,7 +61,7 @@ static ZoneRules *rules_load(Slice name) {
 
 static const ZoneRules *rules_find(Slice name) {
     /* ICU also knows three-letter ids that mislead: its BST is Bangladesh. */
-    bool abbreviated = name.size == 3 && !memmem("CET EET MET WET", 15, name.data, 3);
+    bool abbreviated = name.size == 3 && !memmem("CET EET MET WET PRC ROK UCT", 27, name.data, 3);
     if (name.size >= REGION_NAME_MAX || abbreviated)
         return NULL;
     LOCK_SCOPE(&regions_lock);

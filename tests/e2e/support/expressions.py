@@ -38,7 +38,12 @@ FORMS = {
     + ["!<same>", "<same> && <same>", "<same> || <same>", "<same> ^ <same>", "<String> == <String>"]
     + ["<String>.endsWith(<String>)", "<String> =~ /^\\W|\\d$/", "(def) <any> instanceof Number"],
     "String": ["<same> + <any>", "<any> + <same>", "<same>.substring(<int> & 1)", "<same>.trim()"]
-    + ["<same>.toUpperCase()", "<same>.replace(<same>, <same>)", "String.valueOf(<any>)"]
+    + [
+        "(String) (def) <same>",
+        "<same>.toUpperCase()",
+        "<same>.replace(<same>, <same>)",
+        "String.valueOf(<any>)",
+    ]
     + ["String.format('%,.2f', new def[] {<double>})", "BigDecimal.valueOf(<number>).toString()"],
 }
 ASSIGNMENTS = ["+=", "-=", "*=", "/=", "%="]
@@ -63,10 +68,10 @@ class Generator:
     def expression(self, type: str, depth: int) -> str:
         if depth == 0 or self.random.random() < 0.15:
             return f"({self.leaf(type)})"
-        forms = FORMS.get(type, []) + ["<boolean> ? <same> : <same>", f"({type}) (def) <same>"]
+        forms = FORMS.get(type, []) + ["<boolean> ? <same> : <same>"]
         if type in NUMERIC:
             variable = f"{self.random.choice(['typed', 'def'])}_{type}"
-            forms += [f"({type}) <number>", f"{variable}++", f"--{variable}"]
+            forms += [f"({type}) <number>", f"({type}) (def) <number>", f"{variable}++", f"--{variable}"]
             forms += [f"{variable} {self.random.choice(ASSIGNMENTS)} <number>"]
         form = self.random.choice(forms)
         choices = {name: [name] for name in TYPES}

@@ -50,6 +50,10 @@ Node *compile_cast(Compiler *compiler, Node *node, Want want) {
                      .explicit_cast = want.explicit_cast, .place = node->place);
     if (from != T_DEF && !type_is_primitive(want.type) && type_extends(want.type, from))
         cast->kind = NODE_DOWNCAST;
+    /* Arithmetic on defs does not widen into a box: Long sum = a + b fails for ints. */
+    if (node->kind == NODE_BINARY && from == T_DEF && !want.explicit_cast &&
+        type_unboxed(want.type) != want.type)
+        cast->kind = NODE_DOWNCAST;
     return fold(compiler, cast);
 }
 

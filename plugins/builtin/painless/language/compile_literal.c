@@ -38,7 +38,7 @@ static Value read_regex(Runtime *rt, const Node *node) {
         refuse_at(rt, node->place, "a regex cannot hold a NUL; write \\x00");
     rt->run.at = node;
     Value pattern =
-        pattern_compile(rt, string_value(node->name + 1, (size_t)(close - node->name) - 1), close + 1);
+        pattern_new(rt, string_value(node->name + 1, (size_t)(close - node->name) - 1), close + 1);
     rt->run.at = NULL;
     return pattern;
 }

@@ -42,8 +42,9 @@ static _Noreturn void refuse_member(Compiler *compiler, const Node *node, Type t
 }
 
 static Node *check_null_safe(Compiler *compiler, Node *node) {
-    if (node->null_safe && type_is_primitive(node->type))
-        refuse_at(compiler->rt, node->place, "[?.] cannot give a primitive, and [%s] is one", node->name);
+    if (node->null_safe && node->type <= T_DOUBLE)
+        refuse_at(compiler->rt, node->place, "[?.] needs a result that can be null, unlike that of [%s]",
+                  node->name);
     return node;
 }
 

@@ -33,7 +33,7 @@ static Type operation_type(Operation operation, Type left, Type right) {
     return wider(left, operation_shifts(operation) ? left : right);
 }
 
-static void compile_binary(Compiler *compiler, Node *node) {
+static void compile_binary(Compiler *compiler, Node *node, Want want) {
     node->left = compile_value(compiler, node->left, ANYTHING);
     node->right = compile_value(compiler, node->right, ANYTHING);
 
@@ -42,6 +42,9 @@ static void compile_binary(Compiler *compiler, Node *node) {
         refuse_operands(compiler, node, node->left->type, node->right->type);
     if (type_is_primitive(type) && node->operation >= OP_SAME)
         node->operation = node->operation == OP_SAME ? OP_EQUAL : OP_UNEQUAL;
+    /* Where a String is wanted, Painless joins two defs even if they hold numbers. */
+    if (type == T_DEF && node->operation == OP_ADD && want.type == T_STRING)
+        type = T_STRING;
     if (type == T_STRING)
         node->kind = NODE_CONCAT;
     if (node->operation >= OP_EQUAL && node->operation < OP_SAME &&
@@ -134,7 +137,7 @@ Node *compile_operator(Compiler *compiler, Node *node, Want want) {
         compile_assign(compiler, node);
         return node;
     case NODE_BINARY:
-        compile_binary(compiler, node);
+        compile_binary(compiler, node, want);
         break;
     case NODE_CONDITIONAL:
         node->condition = compile_as(compiler, node->condition, T_BOOLEAN);
@@ -147,7 +150,8 @@ Node *compile_operator(Compiler *compiler, Node *node, Want want) {
         node->left = compile_value(compiler, node->left, ANYTHING);
         break;
     case NODE_MATCH:
-        node->left = compile_as(compiler, node->left, T_STRING);
+        node->left =
+            compile_cast(compiler, compile_value(compiler, node->left, ANYTHING), (Want){.type = T_STRING});
         node->right = compile_as(compiler, node->right, T_PATTERN);
         break;
     default:

@@ -52,7 +52,9 @@ static Ending compile_expression_statement(Compiler *compiler, Node *node, bool 
 
     if (!returns && kind != NODE_ASSIGN && kind != NODE_CALL && kind != NODE_CALL_ROUTINE && kind != NODE_NEW)
         refuse_at(compiler->rt, node->left->place, "this is not a statement: its result is not used");
-    node->left = compile_expression(compiler, node->left, returns ? wanted_result(compiler) : ANYTHING);
+    bool is_whole_lambda = node == compiler->scope->routine->body;
+    node->left =
+        compile_expression(compiler, node->left, is_whole_lambda ? wanted_result(compiler) : ANYTHING);
     if (!returns || node->left->type == T_VOID)
         return ENDS_NORMALLY;
     node->kind = NODE_RETURN;

@@ -139,5 +139,5 @@ RxText bytes_of_array(Runtime *rt, Value array);
 Value base64_of_bytes(Runtime *rt, Value array);
 
 /* `flags` are the letters after a regex literal. */
-Value pattern_compile(Runtime *rt, Value source, const char *flags);
+Value pattern_new(Runtime *rt, Value source, const char *flags);
 bool pattern_test(Runtime *rt, Value pattern, Value text, bool whole);

@@ -28,7 +28,7 @@ typedef struct Matcher {
     uint32_t next; /* the byte at which find() goes on */
 } Matcher;
 
-Value pattern_compile(Runtime *rt, Value source, const char *flags) {
+Value pattern_new(Runtime *rt, Value source, const char *flags) {
     static const uint32_t anchors[] = {0, RX_REGEX_AT_START, RX_REGEX_AT_START | RX_REGEX_AT_END};
     Pattern *pattern = NEW(rt, Pattern, .source = source);
     RxText translated = string_to_host(regex_translate(rt, source, flags));

@@ -133,7 +133,8 @@ Value apply_binary(Runtime *rt, Operation operation, Value a, Value b) {
         return apply_whole(rt, operation, T_INT, a.whole, b.whole);
     if (is_number(a) && is_number(b))
         return apply_to_numbers(rt, operation, a, b);
-    if (operation >= OP_EQUAL)
+    if (operation >= OP_EQUAL &&
+        !(type_is_primitive(a.type) && type_is_primitive(b.type) && a.type != b.type))
         return boolean_value(value_equals(rt, a, b) == (operation == OP_EQUAL));
     if (operation == OP_ADD && (a.type == T_STRING || b.type == T_STRING))
         return value_concat(rt, a, b);
