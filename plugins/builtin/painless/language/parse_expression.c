@@ -100,11 +100,11 @@ static Node *parse_method_reference(Parser *parser) {
 }
 
 static Node *parse_argument(Parser *parser) {
-    const Token *after = token_is(parser->token, "this") ? parser->token + 1 : skip_type(parser->token);
+    if (at_lambda(parser->token))
+        return parse_lambda(parser);
 
-    if (after && token_is(after, "::"))
-        return parse_method_reference(parser);
-    return at_lambda(parser->token) ? parse_lambda(parser) : parse_expression(parser);
+    const Token *after = token_is(parser->token, "this") ? parser->token + 1 : skip_type(parser->token);
+    return after && token_is(after, "::") ? parse_method_reference(parser) : parse_expression(parser);
 }
 
 static void parse_items(Parser *parser, Node *node, Node *(*parse_item)(Parser *), const char *close) {

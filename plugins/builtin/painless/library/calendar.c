@@ -223,10 +223,12 @@ static const Member TIMED[] = {
     {"int getSecond()", get, SECOND_OF_MINUTE},
     {"self withHour(int)", with, HOUR_OF_DAY},
     {"self withMinute(int)", with, MINUTE_OF_HOUR},
-    {"self withNano(int)", with, NANO_OF_SECOND},
     {"self withSecond(int)", with, SECOND_OF_MINUTE},
     {0},
 };
+
+/* Painless leaves this out of LocalDateTime. */
+static const Member WITH_NANO[] = {{"self withNano(int)", with, NANO_OF_SECOND}, {0}};
 
 static const Member INSTANT[] = {
     {"long getEpochSecond()", get, INSTANT_SECONDS},
@@ -258,6 +260,8 @@ const Class CALENDAR_CLASSES[] = {
     {T_LOCAL_DATE, T_LOCAL_DATE, DATED, NULL},
     {T_LOCAL_DATE_TIME, T_ZONED_DATE_TIME, DATED, NULL},
     {T_LOCAL_TIME, T_ZONED_DATE_TIME, TIMED, NULL},
+    {T_LOCAL_TIME, T_LOCAL_TIME, WITH_NANO, NULL},
+    {T_OFFSET_DATE_TIME, T_ZONED_DATE_TIME, WITH_NANO, NULL},
     {T_INSTANT, T_INSTANT, INSTANT, NULL},
     {T_LOCAL_DATE, T_LOCAL_DATE, LOCAL_DATE, NULL},
     {T_LOCAL_TIME, T_LOCAL_TIME, LOCAL_TIME, NULL},

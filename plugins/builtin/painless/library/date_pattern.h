@@ -46,8 +46,8 @@ Value display_name(Runtime *rt, const char *constant, bool full);
 Value date_print(Runtime *rt, const DatePattern *pattern, Moment moment);
 
 /* What toString() gives, and what a cluster writes into _source. */
-Value moment_to_string(Runtime *rt, Value moment);
-Value moment_to_json(Runtime *rt, Value moment);
+Value moment_to_string(Runtime *rt, Value value);
+Value moment_to_json(Runtime *rt, Value value);
 
 /* As java.time does. A type of T_TEMPORAL_ACCESSOR keeps whichever parts the text had. */
 Value date_parse(Runtime *rt, const DatePattern *pattern, Value text, Type type);

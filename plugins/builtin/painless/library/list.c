@@ -16,6 +16,9 @@ static Value insert_all(const Call *call) {
     Value items = collection_copy(call->rt, T_ARRAY_LIST, call->args[1]);
     int64_t index = call->args[0].whole;
 
+    if (index < 0 || index > collection_size(call->rt, call->self))
+        throw_error(call->rt, T_INDEX_ERROR, "Index: %ld, Size: %u", (long)index,
+                    collection_size(call->rt, call->self));
     FOR_EACH (call->rt, item, items)
         list_insert(call->rt, call->self, index++, item);
     return boolean_value(index > call->args[0].whole);

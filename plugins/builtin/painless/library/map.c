@@ -31,6 +31,11 @@ static Entry *entry_for(const Call *call) {
     return map_find(call->rt, call->self.object, call->args[0]);
 }
 
+static Entry *entry_to_change(const Call *call) {
+    check_access(call->rt, ((Map *)call->self.object)->access, false);
+    return entry_for(call);
+}
+
 static Value get(const Call *call) {
     const Entry *entry = entry_for(call);
 
@@ -70,12 +75,12 @@ static Value remove_key(const Call *call) {
 }
 
 static Value replace(const Call *call) {
-    return entry_for(call) ? put(call) : NULL_VALUE;
+    return entry_to_change(call) ? put(call) : NULL_VALUE;
 }
 
 /* remove(key, value) and replace(key, value, other). */
 static Value change_if_equal(const Call *call) {
-    const Entry *entry = entry_for(call);
+    const Entry *entry = entry_to_change(call);
 
     if (!entry || !value_equals(call->rt, entry->value, call->args[1]))
         return boolean_value(false);
@@ -103,7 +108,7 @@ static Value compute(const Call *call) {
     else
         map_before_compute(rt, map);
 
-    Entry *entry = entry_for(call);
+    Entry *entry = entry_to_change(call);
     Value old = entry ? entry->value : NULL_VALUE;
     uint32_t revision = map->revision;
     if (call->variant == (is_null(old) ? IF_PRESENT : IF_ABSENT))

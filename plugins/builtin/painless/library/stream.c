@@ -128,11 +128,14 @@ int64_t stream_count(Runtime *rt, Stream *stream) {
     bool known = true;
     int64_t count = 0;
 
-    for (const Stream *stage = stream; stage; stage = stage->before)
+    for (const Stream *stage = stream; stage->before; stage = stage->before)
         known &= stage->stage < FILTER;
-    for (Stream *stage = stream; known && stage; stage = stage->before)
-        while (stage->before && stage->stage <= SORTED)
+    for (Stream *stage = stream; known && stage->before;) {
+        if (stage->stage <= SORTED)
             *stage = *stage->before;
+        else
+            stage = stage->before;
+    }
     for (Value item; stream_next(rt, stream, &item);)
         count++;
     return count;
@@ -171,17 +174,10 @@ static Value range(const Call *call) {
 }
 
 static const Member EVERY_STREAM[] = {
-    {"self distinct()", add_stage, DISTINCT},
-    {"self filter(Predicate)", add_stage, FILTER},
-    {"self limit(long)", add_stage, LIMIT},
-    {"self map(Function)", add_stage, MAP},
-    {"DoubleStream mapToDouble(Function)", add_stage, MAP},
-    {"IntStream mapToInt(Function)", add_stage, MAP},
-    {"LongStream mapToLong(Function)", add_stage, MAP},
-    {"self peek(Consumer)", add_stage, PEEK},
-    {"self skip(long)", add_stage, SKIP},
-    {"self sorted()", add_stage, SORTED},
-    {0},
+    {"self distinct()", add_stage, DISTINCT}, {"self filter(Predicate)", add_stage, FILTER},
+    {"self limit(long)", add_stage, LIMIT},   {"self map(Function)", add_stage, MAP},
+    {"self peek(Consumer)", add_stage, PEEK}, {"self skip(long)", add_stage, SKIP},
+    {"self sorted()", add_stage, SORTED},     {0},
 };
 
 static const Member OF_OBJECTS[] = {
@@ -205,10 +201,19 @@ static const Member OF_INTS[] = {
     {0},
 };
 
+static const Member TO_INTS[] = {{"IntStream mapToInt(Function)", add_stage, MAP}, {0}};
+static const Member TO_LONGS[] = {{"LongStream mapToLong(Function)", add_stage, MAP}, {0}};
+static const Member TO_DOUBLES[] = {{"DoubleStream mapToDouble(Function)", add_stage, MAP}, {0}};
+
 const Class STREAM_CLASSES[] = {
     {T_STREAM, T_DOUBLE_STREAM, EVERY_STREAM, NULL},
     {T_STREAM, T_STREAM, OF_OBJECTS, NULL},
     {T_INT_STREAM, T_DOUBLE_STREAM, OF_NUMBERS, NULL},
     {T_INT_STREAM, T_INT_STREAM, OF_INTS, NULL},
+    {T_STREAM, T_STREAM, TO_INTS, NULL},
+    {T_LONG_STREAM, T_DOUBLE_STREAM, TO_INTS, NULL},
+    {T_STREAM, T_INT_STREAM, TO_LONGS, NULL},
+    {T_DOUBLE_STREAM, T_DOUBLE_STREAM, TO_LONGS, NULL},
+    {T_STREAM, T_LONG_STREAM, TO_DOUBLES, NULL},
     {0},
 };

@@ -34,7 +34,7 @@ Moment moment_in_zone(Runtime *rt, Moment moment, const Zone *zone) {
 }
 
 Moment moment_resolve(Runtime *rt, Moment moment) {
-    if (!(moment.parts & HAS_ZONE))
+    if (!moment.zone)
         return moment;
     if (!(moment.parts & HAS_OFFSET) || zone_offset(rt, moment.zone, epoch_second(moment)) != moment.offset)
         moment.offset = moment.zone->rules ? rx_zone_offset(rt->host, moment.zone->rules, moment.local, true)

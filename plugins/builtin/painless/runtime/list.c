@@ -37,7 +37,7 @@ List *list_of(Runtime *rt, Value list) {
         ascend(rt);
         if (whole->revision != self->revision)
             throw_value(rt, exception_new(rt, T_MODIFICATION_ERROR, NULL_VALUE));
-        self->items = whole->items ? whole->items + self->offset : NULL;
+        self->items = whole->items + self->offset;
     }
     return self;
 }
@@ -49,6 +49,12 @@ static List *list_at(Runtime *rt, Value list, int64_t index, bool may_be_end) {
         throw_error(rt, type_is_array(list.type) ? T_ARRAY_INDEX_ERROR : T_INDEX_ERROR,
                     "Index %ld out of bounds for length %u", (long)index, self->count);
     return self;
+}
+
+/* Java objects to the kind of list before it looks at an index. */
+static Value changeable(Runtime *rt, Value list, bool resizing) {
+    check_access(rt, ((List *)list.object)->access, resizing);
+    return list;
 }
 
 static void start_change(Runtime *rt, List *self, bool resizing) {
@@ -80,7 +86,7 @@ Value list_get(Runtime *rt, Value list, int64_t index) {
 }
 
 Value list_set(Runtime *rt, Value list, int64_t index, Value item) {
-    List *self = list_at(rt, list, index, false);
+    List *self = list_at(rt, changeable(rt, list, false), index, false);
     Value old = self->items[index];
 
     start_change(rt, self, false);
@@ -89,7 +95,7 @@ Value list_set(Runtime *rt, Value list, int64_t index, Value item) {
 }
 
 void list_insert(Runtime *rt, Value list, int64_t index, Value item) {
-    *splice(rt, list_at(rt, list, index, true), (size_t)index, 0, 1) = item;
+    *splice(rt, list_at(rt, changeable(rt, list, true), index, true), (size_t)index, 0, 1) = item;
 }
 
 void list_add(Runtime *rt, Value list, Value item) {
@@ -97,7 +103,7 @@ void list_add(Runtime *rt, Value list, Value item) {
 }
 
 Value list_remove(Runtime *rt, Value list, int64_t index) {
-    Value old = list_get(rt, list, index);
+    Value old = list_get(rt, changeable(rt, list, true), index);
 
     splice(rt, list.object, (size_t)index, 1, 0);
     return old;
@@ -113,6 +119,8 @@ void list_truncate(Runtime *rt, Value list, uint32_t count) {
 Value list_view(Runtime *rt, Value list, int64_t from, int64_t to) {
     List *whole = list_of(rt, list);
 
+    if (!whole->items)
+        whole->items = reserve(rt, NULL, &whole->capacity, 0, sizeof(Value));
     if (from < 0 || to > whole->count)
         throw_error(rt, T_INDEX_ERROR, from < 0 ? "fromIndex = %ld" : "toIndex = %ld",
                     (long)(from < 0 ? from : to));

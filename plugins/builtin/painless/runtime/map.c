@@ -45,7 +45,7 @@ static uint32_t link_last(Map *map, Entry *entry) {
 
 static void resize(Runtime *rt, Map *map, uint32_t bucket_count) {
     Entry **old = map->buckets;
-    uint32_t old_count = map->bucket_count;
+    uint32_t old_count = old ? map->bucket_count : 0;
 
     map->buckets = allocate_zeroed(rt, bucket_count * sizeof(Entry *));
     map->bucket_count = bucket_count;

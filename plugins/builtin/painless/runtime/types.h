@@ -147,10 +147,13 @@ enum {
 #define X(id, ...) T_##id,
     TYPE_LIST(X)
 #undef X
-    TYPE_COUNT,
-    ARRAY_OF = 256,
 };
 // clang-format on
+
+enum {
+    ARRAY_OF = 256
+};
+#define TYPE_COUNT ((Type)(T_LAMBDA + 1))
 
 static inline bool type_is_array(Type type) {
     return type >= ARRAY_OF;
