@@ -51,7 +51,7 @@ int main(void) {
 
     const Method *method = methods;
     printf("| Class | Extends | Constants, constructors and static methods | Methods |\n|---|---|---|---|\n");
-    for (Type type = T_BOXED_BOOLEAN; type < T_KEY_SET; type++) {
+    for (Type type = T_BOXED_BOOLEAN; type < (Type)T_KEY_SET; type++) {
         if (type == T_DEF)
             continue;
         printf("| %s |", type_name(type));

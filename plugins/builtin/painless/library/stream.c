@@ -128,9 +128,9 @@ int64_t stream_count(Runtime *rt, Stream *stream) {
     bool known = true;
     int64_t count = 0;
 
-    for (const Stream *stage = stream; stage->before; stage = stage->before)
+    for (const Stream *stage = stream; stage->stage > RANGE; stage = stage->before)
         known &= stage->stage < FILTER;
-    for (Stream *stage = stream; known && stage->before;) {
+    for (Stream *stage = stream; known && stage->stage > RANGE;) {
         if (stage->stage <= SORTED)
             *stage = *stage->before;
         else
