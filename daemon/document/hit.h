@@ -37,7 +37,7 @@ typedef struct Failure {
     const char *reason; /* holds no document value, so it may go anywhere */
     const char *detail; /* may quote values, so it goes only where the document may; or NULL */
     int status;         /* HTTP status, or 0 */
-    bool id_is_secret;  /* the source id holds a masked value */
+    bool id_is_secret;  /* the source id may hold a masked value */
 } Failure;
 
 #define VERSION_NONE INT64_C(-1)

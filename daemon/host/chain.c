@@ -226,6 +226,19 @@ static const Step *run_steps(ChainThread *thread, StepCounts *counts) {
     return NULL;
 }
 
+/* Nobody knows what a step that has not run to its end would have hidden, so it may be any value. */
+static void conceal_the_unseen(ChainThread *thread, const Step *failed, const Hit *hit) {
+    const Chain *chain = thread->chain;
+    uint32_t traits_left = 0;
+    for (const Step *step = failed; step < chain->steps + chain->traits.steps; step++)
+        traits_left |= step->traits;
+    if (!(traits_left & RX_CONCEALS) || !hit->source.data)
+        return;
+    Context *document = &thread->document;
+    tree_load(&document->tree, hit->source, hit->outline);
+    concealed_add_all(&document->public, document->tree.root);
+}
+
 /* Whether it is the same memory, not merely the same text. */
 static bool is_same(Slice a, Slice b) {
     return a.data == b.data && a.size == b.size;
@@ -277,9 +290,10 @@ int chain_apply(ChainThread *thread, Hit *hit, Arena *arena, StepCounts *counts,
     hit->body = (Slice){0};
     if (failed && document->fault.fatal)
         return end_job(failed, &document->fault, error);
-    if (failed)
+    if (failed) {
+        conceal_the_unseen(thread, failed, hit);
         reject(thread, hit, arena, failed->name);
-    else if (op == RX_OP_NOOP)
+    } else if (op == RX_OP_NOOP)
         hit->outcome = OUTCOME_NOOP;
     else if (!finish_address(thread, hit, arena))
         reject(thread, hit, arena, "dest.index");

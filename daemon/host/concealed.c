@@ -9,6 +9,8 @@
 #define SHORTEST_TEXT 6
 #define SHORTEST_NUMBER 9
 #define LONGEST 1024 /* no cluster takes an id of half this size */
+#define LONGEST_NUMBER 32
+#define NUMBER_PUNCTUATION " +-./()"
 
 static void values_free(void *values) {
     buffer_done(values);
@@ -35,12 +37,41 @@ static bool is_distinctive(RxText text) {
     return false;
 }
 
-static void conceal(RxCtx *ctx, RxText text) {
+static void remember(RxCtx *ctx, RxText text) {
     if (!is_distinctive(text))
         return;
     Buffer *values = thread_values(ctx);
     buffer_append(values, (Slice){(const char *)&text.size, sizeof text.size});
     buffer_append(values, (Slice){text.data, text.size});
+}
+
+/* A phone or card number often serves as an id without its punctuation. */
+static void remember_digits(RxCtx *ctx, RxText text) {
+    char digits[LONGEST_NUMBER];
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        bool digit = text.data[i] >= '0' && text.data[i] <= '9';
+        if (digit ? count == sizeof digits : !strchr(NUMBER_PUNCTUATION, text.data[i]))
+            return;
+        if (digit)
+            digits[count++] = text.data[i];
+    }
+    if (count < text.size)
+        remember(ctx, rx_text_at(digits, count));
+}
+
+static void conceal(RxCtx *ctx, RxText text) {
+    remember(ctx, text);
+    remember_digits(ctx, text);
+}
+
+void concealed_add_all(RxCtx *ctx, RxValue *value) {
+    RxText text = rx_text(ctx, value);
+    if (text.data)
+        conceal(ctx, text);
+    else
+        for (RxEntry entry = {0}; rx_next(ctx, value, &entry);)
+            concealed_add_all(ctx, entry.value);
 }
 
 void concealed_forget(RxCtx *ctx) {

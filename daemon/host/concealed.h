@@ -8,6 +8,9 @@
 /* Call before a document's first step. */
 void concealed_forget(RxCtx *ctx);
 
+/* Takes everything in the value for hidden. */
+void concealed_add_all(RxCtx *ctx, RxValue *value);
+
 bool concealed_shows_in(RxCtx *ctx, Slice name);
 
 /* If the address shows a value that was given to rx_conceal, fails the document and empties the address.

@@ -22,6 +22,7 @@ static const struct {
     {"epoch_second", STYLE_EPOCH_SECONDS, NULL},
     {"UNIX_MS", STYLE_EPOCH_MILLIS, NULL},
     {"epoch_millis", STYLE_EPOCH_MILLIS, NULL},
+    {"evident_millis", STYLE_EVIDENT_MILLIS, NULL},
     {"date", STYLE_PATTERN, "yyyy-MM-dd"},
     {"year_month_day", STYLE_PATTERN, "yyyy-MM-dd"},
     {"year_month", STYLE_PATTERN, "yyyy-MM"},

@@ -62,6 +62,7 @@ typedef enum DateStyle {
     STYLE_ISO,
     STYLE_EPOCH_SECONDS,
     STYLE_EPOCH_MILLIS,
+    STYLE_EVIDENT_MILLIS,
 } DateStyle;
 
 struct RxDateFormat {

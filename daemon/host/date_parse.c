@@ -1,11 +1,13 @@
 /* Reads dates: ISO 8601, epoch times and compiled patterns. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "host/calendar.h"
 #include "host/date_format.h"
 
 #define NANOS_PER_SECOND 1000000000
+#define TEN_DIGITS_OF_MILLIS 10000000 /* in seconds */
 #define EPOCH_OF_YEAR_0 INT64_C(-62167219200)
 #define EPOCH_OF_YEAR_10000 INT64_C(253402300800)
 
@@ -273,8 +275,16 @@ static bool read_epoch(Reader *reader, int scale, RxTime *ret_time) {
     return seconds >= EPOCH_OF_YEAR_0 && seconds < EPOCH_OF_YEAR_10000;
 }
 
+/* A number of up to ten digits is likelier to be epoch seconds, or a day such as 20240131. */
+static bool read_evident_millis(Reader *reader, RxTime *ret_time) {
+    return read_epoch(reader, -3, ret_time) && (llabs(ret_time->seconds) >= TEN_DIGITS_OF_MILLIS ||
+                                                (ret_time->seconds == 0 && ret_time->nanoseconds == 0));
+}
+
 bool date_parse(const RxDateFormat *format, RxText text, RxZone zone, RxTime *ret_time) {
     Reader reader = {.at = text.data, .end = text.data + text.size, .zone = zone};
+    if (format->style == STYLE_EVIDENT_MILLIS)
+        return read_evident_millis(&reader, ret_time);
     if (format->style == STYLE_EPOCH_SECONDS || format->style == STYLE_EPOCH_MILLIS)
         return read_epoch(&reader, format->style == STYLE_EPOCH_MILLIS ? -3 : 0, ret_time);
     bool fits =

@@ -165,7 +165,7 @@ size_t date_print(const RxDateFormat *format, RxTime time, RxZone zone, char *te
         out = put_iso(out, &clock);
     else if (format->style == STYLE_EPOCH_SECONDS)
         out = put_number(out, seconds, 1);
-    else if (format->style == STYLE_EPOCH_MILLIS)
+    else if (format->style == STYLE_EPOCH_MILLIS || format->style == STYLE_EVIDENT_MILLIS)
         out = put_number(out, seconds * 1000 + time.nanoseconds / 1000000, 1);
     for (size_t i = 0; i < format->count; i++)
         out = put_token(out, &format->tokens[i], &clock);

@@ -92,7 +92,7 @@ static const RxTemplate *compile(RxCtx *ctx, RxText text, uint32_t flags) {
         if (rest.data)
             add_field(ctx, part, &rest);
         if (part->date && !template->stored_dates)
-            template->stored_dates = rx_date_format(ctx, RX_TEXT("ISO8601||UNIX_MS"), (RxText){0});
+            template->stored_dates = rx_date_format(ctx, RX_TEXT("ISO8601||evident_millis"), (RxText){0});
         if ((flags & RX_TEMPLATE_DISTINCT) && part->changes_case && !part->may_merge)
             template->spellings = spellings_of(ctx);
     }
@@ -117,7 +117,8 @@ static RxText field_text(RxCtx *ctx, const RxTemplate *template, const Part *par
     RxTime time;
     if (rx_date_parse(ctx, template->stored_dates, text, NULL, &time))
         return rx_date_print(ctx, part->date, time, part->zone);
-    rx_fail(ctx, "the template needs \"%.*s\" to be an ISO 8601 date or epoch milliseconds",
+    rx_fail(ctx,
+            "the template needs \"%.*s\" to be an ISO 8601 date, or epoch milliseconds of over ten digits",
             RX_TEXT_ARGS(part->name));
     rx_hint(ctx, "put a date transform before it");
     return (RxText){0};

@@ -160,6 +160,7 @@ static void reject(const Suspects *suspects, const Suspect *suspect, Hit *hit, A
         .type = suspect->timed_out ? "plugin_timeout" : "plugin_crash",
         .reason = arena_printf(arena, "plugin \"%s\" %s on this document, twice", name,
                                suspect->timed_out ? "ran past plugin_timeout" : "crashed"),
+        .id_is_secret = true,
     };
     hit_fail(hit, arena, OUTCOME_REJECTED, &failure);
 }

@@ -11,20 +11,20 @@
 #define REJECTS_FORMAT 1
 #define LONGEST_SHOWN_ID 200
 
+/* Its `source` is then the raw line. */
+static bool is_unreadable(const Hit *hit) {
+    return strcmp(hit->failure->stage, "read") == 0;
+}
+
 static Address disclosed(const Hit *hit, Disclosure disclosure) {
     const Address *address = &hit->from;
-    if (disclosure == DISCLOSE_ID && hit->failure && hit->failure->id_is_secret)
+    if (disclosure == DISCLOSE_ID && hit->failure && (hit->failure->id_is_secret || is_unreadable(hit)))
         disclosure = DISCLOSE_POSITION;
     if (disclosure <= DISCLOSE_ADDRESS)
         return *address;
     return (Address){.index = address->index,
                      .type = address->type,
                      .id = disclosure == DISCLOSE_ID ? address->id : (Slice){0}};
-}
-
-/* Its `source` is then the raw line. */
-static bool is_unreadable(const Hit *hit) {
-    return strcmp(hit->failure->stage, "read") == 0;
 }
 
 static void emit_text_member(Buffer *line, const char *key, Slice text) {

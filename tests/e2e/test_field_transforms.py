@@ -154,6 +154,7 @@ def test_template_dates(programs):
         {"set": {"field": "t", "value": value}},
         [
             ({"t": "2024-12-30T20:00:00Z"}, {"t": "2025-w01 dec 31 05:00"}),
+            ({"t": 1735588800}, Fails("over ten digits")),
             ({"t": "2021-01-03"}, {"t": "2020-w53 jan 03 09:00"}),
             ({"t": "03/01/2021"}, Fails("ISO 8601")),
         ],

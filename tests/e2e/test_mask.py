@@ -74,6 +74,9 @@ def test_generalize_dates(programs):
         "1985-03-31T23:30:00-05:00": "1985-03-01",
         479433600000: "1985-03-01",
         "soon": Fails("not a date"),
+        19850317: Fails('give its "format"'),
+        "479433600": Fails('give its "format"'),
+        -31536000000: "1969-01-01",
     }
     check_values(programs, table, method="generalize", precision="month")
     check_values(
@@ -161,6 +164,24 @@ def test_a_value_that_is_also_the_id_or_routing_is_rejected_unseen(programs):
     assert result.documents[1].routing == pseudonym(source["mail"])
     assert leaks(result.output, result.state, result.dest_file) == []
     programs.transform(documents, {"mask": {"field": "mail", "check_address": False}}).ok()
+
+
+def test_a_number_is_found_in_an_id_without_its_punctuation(programs):
+    result = programs.transform([doc("u15551234567", {"phone": "+1 (555) 123-4567"})], {"mask": "phone"})
+    assert "also stands in _id" in result.expect(1).output and "5551234567" not in result.output
+
+
+def test_a_document_that_fails_before_it_is_masked_keeps_a_telling_id_to_itself(programs):
+    mail = "quokka@example.com"
+    documents = [
+        doc(f"u-{mail}", {"mail": [mail], "n": "x"}),
+        doc(mail, f'{{"mail": "{mail}",}}'),
+        doc("harmless", {"mail": mail, "n": "x"}),
+    ]
+    transforms = [{"convert": {"field": "n", "type": "long"}}, {"mask": "mail"}]
+    result = programs.transform(documents, transforms, max_failures=-1).expect(3)
+    assert [reject.get("_id") for reject in result.rejects] == [None, None, "harmless"]
+    assert leaks(result.output, result.state, result.dest_file) == []
 
 
 def test_an_old_parent_id_is_masked_with_the_id(programs):

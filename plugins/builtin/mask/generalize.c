@@ -100,7 +100,7 @@ void generalize_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
         RxText format = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("format")));
         mask->method = coarser_date;
         mask->date_input =
-            rx_date_format(ctx, format.data ? format : RX_TEXT("ISO8601||UNIX_MS"), (RxText){0});
+            rx_date_format(ctx, format.data ? format : RX_TEXT("ISO8601||evident_millis"), (RxText){0});
         mask->date_output =
             rx_date_format(ctx, month ? RX_TEXT("yyyy-MM-01") : RX_TEXT("yyyy-01-01"), (RxText){0});
         RxTime unused;
