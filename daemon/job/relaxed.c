@@ -8,6 +8,7 @@
 #include "document/scan.h"
 
 #define TRIPLE_QUOTE SLICE("\"\"\"")
+#define NO_BREAK_SPACE SLICE("\u00a0") /* what web pages indent with */
 #define LONGEST_QUOTED 100
 
 typedef struct Input {
@@ -65,6 +66,9 @@ static int skip_gap(Input *input) {
                slice_equal(rest_of(input), SLICE("/"))) {
         const char *close = find(input, 0, SLICE("\n"));
         blank_until(input, close ? close : input->end);
+    } else if (looking_at(input, NO_BREAK_SPACE)) {
+        buffer_append_char(input->json, ' ');
+        input->at += NO_BREAK_SPACE.size;
     } else if (input->at < input->end && isspace((unsigned char)*input->at)) {
         blank_until(input, input->at + 1);
     } else {
@@ -121,13 +125,21 @@ static void take_request(Input *input, Relaxed *relaxed) {
     blank_until(input, end);
 }
 
+static int refuse_command(const Input *input) {
+    error_format(input->error, -EINVAL, "%s, line %u: this is a curl command, not a job", input->subject,
+                 relaxed_line(input->start, input->at));
+    return error_hint(input->error, "Keep only the JSON that follows -d, and give the cluster with --url.");
+}
+
 static int convert(Input *input, Relaxed *relaxed) {
     int r = 0;
     for (bool first = true; input->at < input->end && r >= 0;) {
         r = skip_gap(input);
         if (r != 0)
             continue;
-        if (first && isalpha((unsigned char)*input->at))
+        if (first && (looking_at(input, SLICE("curl ")) || looking_at(input, SLICE("$ curl "))))
+            r = refuse_command(input);
+        else if (first && isalpha((unsigned char)*input->at))
             take_request(input, relaxed);
         else if (looking_at(input, TRIPLE_QUOTE))
             r = copy_triple_quoted(input);
@@ -153,6 +165,15 @@ static bool follows_comma(const Scanner *scanner) {
     return byte > scanner->start && byte[-1] == ',';
 }
 
+/* The faults that editing and pasting bring. NULL for any other. */
+static const char *pasting_fault(const Scanner *scanner) {
+    Input rest = {.at = scanner->at, .end = scanner->end};
+    if (looking_at(&rest, SLICE("\u201c")) || looking_at(&rest, SLICE("\u201d")))
+        return "this is a typographic quotation mark; write a straight one";
+    bool closes = looking_at(&rest, SLICE("}")) || looking_at(&rest, SLICE("]"));
+    return closes && follows_comma(scanner) ? "nothing follows the last comma" : NULL;
+}
+
 static int check_syntax(const Input *input) {
     Scanner scanner = scanner_of(buffer_slice(input->json), NULL);
     char first = scan_peek(&scanner);
@@ -161,12 +182,8 @@ static int check_syntax(const Input *input) {
     if (first != '{')
         return describe_fault(input, &scanner, "expected a JSON object");
 
-    if (scan_value(&scanner, NULL) < 0) {
-        bool closes = scanner.at < scanner.end && (*scanner.at == '}' || *scanner.at == ']');
-        return describe_fault(input, &scanner,
-                              closes && follows_comma(&scanner) ? "nothing follows the last comma"
-                                                                : scanner.cause);
-    }
+    if (scan_value(&scanner, NULL) < 0)
+        return describe_fault(input, &scanner, pasting_fault(&scanner) ?: scanner.cause);
     if (scan_end(&scanner) < 0) {
         describe_fault(input, &scanner, "more text follows the closing brace");
         return error_hint(input->error, "A file holds one object. Remove the rest, or give it its own file.");
