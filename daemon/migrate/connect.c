@@ -56,6 +56,9 @@ static int find_sources(Migration *migration, Error *error) {
     else if (r == 0)
         r = indices_resolve(migration->source_cluster, migration->job->source.expression, &migration->sources,
                             error);
+    if (r == -ENOENT)
+        return error_hint(error,
+                          "Check \"source.index\" and the source cluster; _cat/indices lists the names.");
     return r < 0 ? r : fetch_mappings(migration, error);
 }
 

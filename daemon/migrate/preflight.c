@@ -62,9 +62,9 @@ static const struct {
     int (*run)(const Preflight *preflight, Error *error);
     bool on_resume; /* what it finds can have changed, and still matters */
 } checks[] = {
-    {preflight_whole_source, false}, {preflight_unrestricted, true}, {check_destination, true},
-    {check_cutover, true},           {preflight_rights, false},      {preflight_lifecycle, false},
-    {preflight_room, false},
+    {preflight_search, false},    {preflight_whole_source, false}, {preflight_unrestricted, true},
+    {check_destination, true},    {check_cutover, true},           {preflight_rights, false},
+    {preflight_lifecycle, false}, {preflight_room, false},
 };
 
 int preflight_run(Migration *migration, json_t *plan, Error *error) {

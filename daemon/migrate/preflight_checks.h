@@ -12,6 +12,9 @@ typedef struct Preflight {
 /* The source's `_source` is the whole document. */
 int preflight_whole_source(const Preflight *preflight, Error *error);
 
+/* The source has indices, and understands the job's query and sort. */
+int preflight_search(const Preflight *preflight, Error *error);
+
 /* The account sees every document and field. */
 int preflight_unrestricted(const Preflight *preflight, Error *error);
 
