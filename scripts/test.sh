@@ -18,7 +18,7 @@ build_sanitized() {
 
 # end_to_end BUILD_FOLDER [PYTEST_ARGUMENT...]
 end_to_end() {
-    need_packages python3-pytest python3-jsonschema procps openssl nginx-light prometheus man-db
+    need_packages python3-pytest python3-jsonschema procps openssl nginx-light prometheus man-db tzdata
     REINDEXD_BUILD=$1 python -m pytest --quiet --durations=10 "${@:2}" "${pytest_arguments[@]}"
 }
 

@@ -78,7 +78,7 @@ def file_job(name, **keys):
 
 def drop(system, name, job):
     system.path(f"/home/{MEMBER}/{name}.json").write_text(json.dumps(job))
-    system.run(f"cp {name}.json {SPOOL}/incoming/", MEMBER)
+    system.run(f"umask 027; cp {name}.json {SPOOL}/incoming/", MEMBER)
 
 
 def completed(system, name):
