@@ -115,7 +115,7 @@ static const char *reason_by_kind(const char *type, int status) {
     if (status == 413)
         return "the document is larger than the destination accepts in one request";
     if (strcmp(type, "document_missing_exception") == 0)
-        return "the destination has no such document to update";
+        return "the destination has no such document to update, and \"dest.upsert\" is not set";
     if (strcmp(type, "routing_missing_exception") == 0)
         return "the destination requires a routing value";
     return "the destination refused the document";

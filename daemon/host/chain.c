@@ -85,6 +85,7 @@ int chain_open(const ChainOptions *options, Chain **ret_chain, Error *error) {
     const Job *job = options->job;
     _cleanup_(chain_closep) Chain *chain = xcalloc(1, sizeof *chain);
     chain->traits.deterministic = true;
+    chain->traits.required_types = json_object();
     context_init(&chain->context, true);
     chain->context.versioned = job->dest.version_type != VERSION_TYPE_INTERNAL;
 
@@ -97,7 +98,7 @@ int chain_open(const ChainOptions *options, Chain **ret_chain, Error *error) {
     int r = prepare_addressing(chain, job, error);
     if (r < 0)
         return r;
-    Preparation preparation = {.options = options};
+    Preparation preparation = {.options = options, .required_types = chain->traits.required_types};
     vigil_init(&preparation.vigil);
     r = prepare_steps(chain, &preparation, error);
     vigil_done(&preparation.vigil);
@@ -114,6 +115,7 @@ void chain_close(Chain *chain) {
     for (size_t i = 0; i < chain->traits.steps; i++)
         context_done(&chain->steps[i].context);
     context_done(&chain->context);
+    json_decref(chain->traits.required_types);
     free(chain->steps);
     free(chain);
 }

@@ -169,6 +169,13 @@ static int source_version(RxCtx *ctx, RxText index) {
     return (int)json_integer_value(json_object_get(versions, terminated(ctx, index)));
 }
 
+static void require_mapping(RxCtx *ctx, RxText field, RxText type) {
+    Preparation *preparation = preparation_of(ctx, "rx_require_mapping");
+    if (preparation)
+        json_object_set_new(preparation->required_types, terminated(ctx, field),
+                            json_string(terminated(ctx, type)));
+}
+
 void table_add_prepare(RxHost *host) {
     host->declare = declare;
     host->key = key;
@@ -178,4 +185,5 @@ void table_add_prepare(RxHost *host) {
     host->written_earlier = written_earlier;
     host->moved_earlier = moved_earlier;
     host->source_version = source_version;
+    host->require_mapping = require_mapping;
 }

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "cluster/indices.h"
 #include "job/job.h"
+#include "migrate/fit.h"
+#include "migrate/mapping.h"
 #include "migrate/targets_table.h"
 #include "migrate/tuning.h"
 
@@ -153,6 +155,27 @@ static int check_missing(Targets *targets, const Entry *entry, const json_t *ori
     return r;
 }
 
+/* Left to guess, the server would take the documents, and queries would not find them. */
+static int check_required_types(const Migration *migration, const Entry *entry, const Blueprint *blueprint,
+                                Error *error) {
+    json_t *required = chain_traits(migration->chain)->required_types;
+    if (json_object_size(required) == 0 || entry->survey.kind == KIND_SECRET)
+        return 0;
+    json_auto_t *mapping = blueprint ? blueprint_outcome_mapping(blueprint) : fit_mapping(&entry->survey);
+    const char *name;
+    json_t *wanted;
+    json_object_foreach (required, name, wanted) {
+        const char *type = json_string_value(wanted);
+        if (text_equal(mapping_field_type(mapping_field(mapping, name)), type))
+            continue;
+        error_format(error, -EINVAL, "a transform needs the destination \"%s\" to map \"%s\" as \"%s\"",
+                     entry->name, name, type);
+        return error_hint(error, "Add that field to %s.",
+                          blueprint ? "\"dest.create.mappings\"" : "the index's mappings");
+    }
+    return 0;
+}
+
 int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint *ret_blueprint,
                 Error *error) {
     Migration *migration = targets->migration;
@@ -162,11 +185,12 @@ int entry_check(Targets *targets, Entry *entry, const json_t *origins, Blueprint
                      entry->name);
         return error_hint(error, "Create the alias, or remove \"require_alias\".");
     }
-    if (kind == KIND_MISSING)
-        return check_missing(targets, entry, origins, ret_blueprint, error);
     if (kind == KIND_SECRET)
         migration_note(migration, "the account may not look at the destination, so it could not be checked");
-    return check_existing(migration, entry, error);
+    bool missing = kind == KIND_MISSING;
+    int r = missing ? check_missing(targets, entry, origins, ret_blueprint, error)
+                    : check_existing(migration, entry, error);
+    return r < 0 ? r : check_required_types(migration, entry, missing ? ret_blueprint : NULL, error);
 }
 
 static int show(Targets *targets, Entry *entry, const json_t *origins, bool foreseen, ProspectVisitor visit,

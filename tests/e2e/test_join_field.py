@@ -142,6 +142,17 @@ def test_relations_come_from_the_source_mappings(programs, os3):
     assert [document.id for document in family] == ["company_1"]
 
 
+def test_a_destination_without_the_join_mapping_is_refused(programs, os3):
+    job = {"source": {"index": os3.create("source", [{}])}, "transforms": [{"join_field": {"name": "a"}}]}
+    plain, missing = os3.create("plain"), os3.name("missing")
+    for dest in {"index": plain}, {"index": missing, "create": "dynamic"}:
+        assert 'to map "join" as "join"' in programs.run(job | {"dest": dest}, url=os3.url).expect(2).output
+    assert os3.count(plain) == 0 and os3.get(f"/{missing}*") == {}
+
+    mappings = {"properties": {"join": {"type": "join", "relations": {"a": "b"}}}}
+    programs.run(job | {"dest": {"index": missing, "create": {"mappings": mappings}}}, url=os3.url).ok()
+
+
 def test_parent_and_child_jobs_by_fields(programs, cluster):
     articles = [doc(f"{n}", {"title": "t"}, routing="old" if n % 2 else None) for n in FAMILIES]
     comments = {f"c{n}": {"article_id": n} for n in FAMILIES}

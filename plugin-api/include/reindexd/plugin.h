@@ -378,6 +378,7 @@ struct RxHost {
     bool (*moved_earlier)(RxCtx *ctx, const RxPath *path);
     void (*field_and_target)(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
                              const RxPath **ret_target);
+    void (*require_mapping)(RxCtx *ctx, RxText field, RxText type);
 };
 
 /* ---- Failure ---- */
@@ -741,6 +742,11 @@ static inline bool rx_written_earlier(RxCtx *ctx, const RxPath *path) {
 /* The same for RX_PATH_MOVE. */
 static inline bool rx_moved_earlier(RxCtx *ctx, const RxPath *path) {
     return ctx->host->moved_earlier(ctx, path);
+}
+
+/* Has the job refuse a destination index that does not map this field with this type, such as "join". */
+static inline void rx_require_mapping(RxCtx *ctx, RxText field, RxText type) {
+    ctx->host->require_mapping(ctx, field, type);
 }
 
 /* ---- Templates ---- */

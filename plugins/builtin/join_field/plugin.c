@@ -15,7 +15,9 @@ typedef struct Settings {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->field = rx_path(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field"))), RX_PATH_WRITE);
+    RxText field = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    settings->field = rx_path(ctx, field, RX_PATH_WRITE);
+    rx_require_mapping(ctx, field, RX_TEXT("join"));
     rx_path(ctx, RX_TEXT("_routing"), RX_PATH_WRITE); /* declares that it changes */
     settings->name = rx_get(ctx, parameters, RX_TEXT("name"));
     settings->parent_name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("parent_field")));
