@@ -140,7 +140,8 @@ static int add_found(void *context, Comparison *comparison, Error *error) {
     if (!audit->places)
         return read_destination(&reading, error);
 
-    json_auto_t *rejected_ids = reading.rejected_ids = audit_rejected_ids(audit->migration);
+    json_auto_t *rejected_ids = audit_rejected_ids(audit->migration);
+    reading.rejected_ids = rejected_ids;
     int r = 0;
     for (size_t i = 0; r >= 0 && i < audit->places->count; i++) {
         reading.place = &audit->places->items[i];
