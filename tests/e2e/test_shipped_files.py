@@ -41,7 +41,7 @@ def test_completion(programs, start_daemon):
     assert complete("run", "--f") == ["--fresh"]
     assert complete("rollback", "--f") == ["--force"]
     assert complete("resume", "") == ["nightly"]
-    assert complete("plugins", "f") == ["filter"]
+    assert complete("plugins", "fi") == ["filter"]
     assert complete("run", "") == ["default"]
     assert complete("status", "--state", "") == ["dirnames"]
 
