@@ -1,6 +1,7 @@
 #include "host/parameters.h"
 
 #include "base/match.h"
+#include "document/scan.h"
 
 static const struct {
     RxKind kind;
@@ -68,6 +69,19 @@ static void check_choice(RxCtx *ctx, const RxParameter *parameter, RxText text) 
     rx_fail(ctx, "parameter \"%s\" must be %s", parameter->name, buffer_string(&allowed));
 }
 
+/* As elsewhere in a job, a number or a boolean may be in quotes. Returns whether the value was one. */
+static bool unquote(RxCtx *ctx, const RxParameter *parameter, Node *given, const RxEntry *entry) {
+    Slice text = kind_of(entry->value) == RX_STRING ? node_text(entry->value) : SLICE("");
+    Scanner scanner = scanner_of(text, NULL);
+    if (scan_value(&scanner, NULL) < 0 || scan_end(&scanner) < 0)
+        return false;
+    Node *value = rx_new_json(ctx, text_of_slice(text));
+    if (!(kind_of(value) & parameter->kinds & (RX_NUMBER | RX_BOOLEAN)))
+        return false;
+    rx_set_at(ctx, given, entry->slot, value);
+    return true;
+}
+
 static void check_given(Context *context, const Plugin *plugin, Node *given, RxEntry *entry) {
     RxCtx *ctx = &context->public;
     const RxParameter *parameter = find_parameter(plugin, entry->key);
@@ -78,9 +92,9 @@ static void check_given(Context *context, const Plugin *plugin, Node *given, RxE
         rx_fail(ctx, "parameter \"%s\" is given twice", parameter->name);
     else if (kind == RX_NULL && !(parameter->kinds & RX_NULL))
         rx_remove_entry(ctx, given, entry);
-    else if (!(parameter->kinds & kind))
+    else if (!(parameter->kinds & kind) && !unquote(ctx, parameter, given, entry))
         fail_kind(ctx, parameter);
-    else if (kind == RX_STRING && parameter->choices)
+    else if (kind & parameter->kinds & RX_STRING && parameter->choices)
         check_choice(ctx, parameter, rx_text(ctx, entry->value));
 }
 
