@@ -34,6 +34,7 @@ def test_keep_last(programs):
     table |= {"12345": "*2345", "1234": "****", "+1234": "*****", "7": "*", "": ""}
     check_values(programs, table, method="keep_last")
     check_values(programs, {"abc": "***"}, method="keep_last", count=0)
+    check_values(programs, {"abc": "**c"}, method="keep_last", count="1", optional="true")
 
 
 def test_email(programs):
@@ -62,6 +63,8 @@ def test_scrub(programs):
         "2024-01-15 555-123-4567": "2024-01-15 [PHONE]",
         5551234567: "[PHONE]",
         "On 2024-01-15 10:30 or 15.01.2024 we sold 12 at 19.99, order 1234567890123456.": SAME,
+        "At 2024-01-05T10:00:00.123456789Z and 2024-01-05 23:59:07.123456-05:00": SAME,
+        "10:00:00.5551234567 or 10:00:00.555-123-4567": "10:00:[PHONE] or 10:00:[PHONE]",
         42: SAME,
     }
     check_values(programs, table, method="scrub")
@@ -263,6 +266,7 @@ def test_a_typo_fails_the_job(programs):
     documents = [{"a": 1}] * 5000 + [{"phone": None}]
     check_refused(programs, {"mask": {"fields": ["phone", "phnoe"]}}, '"phnoe" matches nothing', documents)
     programs.transform(documents, {"mask": {"fields": ["phone", "phnoe"], "optional": True}}).ok()
+    check_refused(programs, {"mask": {"allow": ["a", "phnoe"]}}, '"phnoe" matches nothing', documents)
     rename = {"rename": {"field": "a", "target_field": "b"}}
     check_refused(programs, [rename, {"mask": "a"}], "would pass unmasked")
     assert programs.transform([{"a": 1}], [rename, {"mask": "b"}]).ok().sources == [{"b": "[REDACTED]"}]

@@ -1,8 +1,9 @@
-/* Makes sure that each field to mask exists, since a mistyped name would let the real field through. */
+/* Makes sure that each named field exists: a typo would let a secret through, or lose an allowed field. */
 #include "mask.h"
 
 typedef struct Coverage {
-    const Mask *mask;
+    const RxPath *const *paths;
+    size_t count;
     bool *found;
     size_t missing;
     bool any_document;
@@ -30,8 +31,8 @@ static void search_properties(RxCtx *ctx, Coverage *coverage, RxValue *mapping, 
         RxText name = join_names(ctx, prefix, field.key);
         RxText deepest =
             has_type(ctx, field.value, RX_TEXT("join")) ? join_names(ctx, name, RX_TEXT("parent")) : name;
-        for (size_t i = 0; i < coverage->mask->field_count; i++)
-            if (rx_relation(ctx, coverage->mask->fields[i], deepest) >= RX_SAME)
+        for (size_t i = 0; i < coverage->count; i++)
+            if (rx_relation(ctx, coverage->paths[i], deepest) >= RX_SAME)
                 mark_found(coverage, i);
         search_properties(ctx, coverage, field.value, name);
     }
@@ -51,9 +52,9 @@ static void search_mappings(RxCtx *ctx, Coverage *coverage, RxValue *mappings) {
 static bool search_document(RxCtx *document, void *argument) {
     Coverage *coverage = argument;
     coverage->any_document = true;
-    for (size_t i = 0; i < coverage->mask->field_count; i++) {
+    for (size_t i = 0; i < coverage->count; i++) {
         const RxMatch *matches = NULL;
-        if (!coverage->found[i] && rx_find(document, coverage->mask->fields[i], &matches) > 0)
+        if (!coverage->found[i] && rx_find(document, coverage->paths[i], &matches) > 0)
             mark_found(coverage, i);
     }
     return coverage->missing > 0;
@@ -61,7 +62,7 @@ static bool search_document(RxCtx *document, void *argument) {
 
 static bool covers(RxCtx *ctx, const Mask *mask, RxText name) {
     for (size_t i = 0; i < mask->field_count; i++)
-        if (name.data[0] == '_' ? rx_text_equal(mask_field_name(ctx, mask, i), name)
+        if (name.data[0] == '_' ? rx_text_equal(name_at(ctx, mask->names, i), name)
                                 : rx_relation(ctx, mask->fields[i], name) >= RX_SAME)
             return true;
     return false;
@@ -82,20 +83,12 @@ static void check_join_fields(RxCtx *ctx, const Mask *mask, RxValue *mapping) {
         check_join_fields(ctx, mask, inner.value);
 }
 
-void coverage_check(RxCtx *ctx, const Mask *mask) {
-    Coverage coverage = {mask, rx_alloc(ctx, mask->field_count * sizeof(bool)), .missing = mask->field_count};
-    for (size_t i = 0; i < mask->field_count; i++) {
-        if (rx_is_metadata(ctx, mask->fields[i]) || rx_written_earlier(ctx, mask->fields[i])) {
+/* `names` are the paths as the job gave them. */
+static void require_all(RxCtx *ctx, const RxPath *const *paths, size_t count, RxValue *names) {
+    Coverage coverage = {paths, count, rx_alloc(ctx, count * sizeof(bool)), .missing = count};
+    for (size_t i = 0; i < count; i++)
+        if (rx_is_metadata(ctx, paths[i]) || rx_written_earlier(ctx, paths[i]))
             mark_found(&coverage, i);
-        } else if (rx_moved_earlier(ctx, mask->fields[i])) {
-            rx_fail(ctx, "an earlier transform has moved \"%.*s\" away, so its value would pass unmasked",
-                    RX_TEXT_ARGS(mask_field_name(ctx, mask, i)));
-            rx_hint(ctx, "mask it first, or under its new name");
-            return;
-        }
-    }
-    if (covers(ctx, mask, RX_TEXT("_id")))
-        check_join_fields(ctx, mask, rx_source_mappings(ctx));
     if (coverage.missing == 0 || rx_failed(ctx))
         return;
 
@@ -107,9 +100,25 @@ void coverage_check(RxCtx *ctx, const Mask *mask) {
     size_t first = 0;
     while (coverage.found[first])
         first++;
-    rx_fail(ctx, "\"%.*s\" matches nothing in %s", RX_TEXT_ARGS(mask_field_name(ctx, mask, first)),
+    rx_fail(ctx, "\"%.*s\" matches nothing in %s", RX_TEXT_ARGS(name_at(ctx, names, first)),
             is_file    ? "any document of the file"
             : mappings ? "the source's mappings"
                        : "the source's mappings, which could not be read");
     rx_hint(ctx, "check its spelling; if it is right, set \"optional\": true");
+}
+
+void coverage_check(RxCtx *ctx, const Mask *mask, RxValue *allow) {
+    for (size_t i = 0; i < mask->field_count; i++) {
+        const RxPath *path = mask->fields[i];
+        if (rx_is_metadata(ctx, path) || rx_written_earlier(ctx, path) || !rx_moved_earlier(ctx, path))
+            continue;
+        rx_fail(ctx, "an earlier transform has moved \"%.*s\" away, so its value would pass unmasked",
+                RX_TEXT_ARGS(name_at(ctx, mask->names, i)));
+        rx_hint(ctx, "mask it first, or under its new name");
+        return;
+    }
+    if (covers(ctx, mask, RX_TEXT("_id")))
+        check_join_fields(ctx, mask, rx_source_mappings(ctx));
+    require_all(ctx, mask->fields, mask->field_count, mask->names);
+    require_all(ctx, mask->allowed, mask->allowed_count, allow);
 }

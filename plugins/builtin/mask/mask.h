@@ -37,9 +37,9 @@ void methods_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask);
 void scrub_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask);
 void generalize_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask);
 
-/* Fails if one of the fields would never be found. */
-void coverage_check(RxCtx *ctx, const Mask *mask);
+/* Fails if one of the fields to hide or to allow would never be found. */
+void coverage_check(RxCtx *ctx, const Mask *mask, RxValue *allow);
 
-static inline RxText mask_field_name(RxCtx *ctx, const Mask *mask, size_t i) {
-    return rx_text(ctx, rx_kind(ctx, mask->names) == RX_ARRAY ? rx_at(ctx, mask->names, i) : mask->names);
+static inline RxText name_at(RxCtx *ctx, RxValue *names, size_t i) {
+    return rx_text(ctx, rx_kind(ctx, names) == RX_ARRAY ? rx_at(ctx, names, i) : names);
 }

@@ -6,7 +6,7 @@ static char settled;
 
 static void prepare_metadata(RxCtx *ctx, RxValue *parameters, Mask *mask) {
     for (size_t i = 0; i < mask->field_count; i++) {
-        RxText name = mask_field_name(ctx, mask, i);
+        RxText name = name_at(ctx, mask->names, i);
         bool id = rx_text_equal(name, RX_TEXT("_id"));
         if (id &&
             rx_text_equal(rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("method"))), RX_TEXT("redact"))) {
@@ -37,7 +37,7 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     if (!rx_failed(ctx))
         methods_prepare(ctx, parameters, mask);
     if (!rx_failed(ctx) && !rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("optional"))))
-        coverage_check(ctx, mask);
+        coverage_check(ctx, mask, allow);
     return mask;
 }
 

@@ -7,10 +7,11 @@
 #define DATE                                                                                                 \
     "(?:(?:19|20)\\d\\d([-/.])(?:0[1-9]|1[0-2])\\1[0-3]\\d|[0-3]?\\d([-/.])[0-3]?\\d\\2(?:19|20)\\d\\d)"     \
     "(?![-./]?\\d)"
+#define FINE_TIME "[0-2]\\d:[0-5]\\d:[0-6]\\d\\.\\d{1,9}+(?![-.]?\\d{3})(?!\\d)"
 #define NUMBER "(?:\\(?[+\\x{ff0b}] ?)?\\(?" DIGIT "(?:" GAP "{0,3}+" DIGIT ")*+"
 
 /* Possessive repeats and (*SKIP) keep both linear. */
-#define NUMBERS DATE "(*SKIP)(*FAIL)|" NUMBER
+#define NUMBERS "(?:" DATE "|" FINE_TIME ")(*SKIP)(*FAIL)|" NUMBER
 #define ADDRESSES                                                                                            \
     "[\\p{L}\\p{M}\\p{N}._%+'=&-]++(*SKIP)[@\\x{ff20}][\\p{L}\\p{M}\\p{N}_-]++(?:\\.[\\p{L}\\p{M}\\p{N}_-]+" \
     "+)*+"
