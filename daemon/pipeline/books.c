@@ -31,9 +31,10 @@ static int flush(void *context, Error *error) {
     }
     if (r < 0)
         return r;
-    json_auto_t *record = json_pack("{so so sO sI}", "copy", tally_to_json(&books->progress->copy), "changes",
-                                    tally_to_json(&books->progress->changes), "steps", books->step_counts,
-                                    "id_prefix", (json_int_t)books->id_prefix);
+    json_auto_t *record =
+        json_pack("{so so sO sI sI}", "copy", tally_to_json(&books->progress->copy), "changes",
+                  tally_to_json(&books->progress->changes), "steps", books->step_counts, "id_prefix",
+                  (json_int_t)books->id_prefix, "ticket", (json_int_t)books->ticket);
     return state_put(books->state, "books", record, error);
 }
 
@@ -56,7 +57,7 @@ int books_open(const Job *job, const char *folder, State *state, Progress *progr
         .step_counts = record ? json_incref(json_at(record, "steps")) : json_array(),
         .conflicts = json_array(),
         .id_prefix = id_prefix,
-        .ticket = clock_us(CLOCK_REALTIME), /* above those of earlier workers */
+        .ticket = json_integer_value(json_at(record, "ticket")),
         .rejects_changed = true,
     };
     throttle_init(&books->throttle, job->requests_per_second, progress);
