@@ -137,9 +137,7 @@ int suspects_open(const Job *job, const Config *config, const Chain *chain, Stat
     *ret_suspects = suspects;
 
     int r = load(suspects, error);
-    if (r == 0)
-        r = round_up(suspects, error);
-    if (r <= 0)
+    if (r < 0 || (r = round_up(suspects, error)) <= 0)
         return r;
     if (past_tolerating(suspects, job))
         return give_up(suspects, error);
