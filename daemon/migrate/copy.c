@@ -100,10 +100,9 @@ static int watch_for_overwrites(void *context, const Batch *batch, Error *error)
         const Hit *hit = &batch->hits[i];
         if (hit->outcome != OUTCOME_UPDATED || hit->revisited)
             continue;
-        const Target *target = NULL;
-        int r = targets_find(migration->targets, hit, &target, error);
-        if (r < 0 || !target->exclusive)
-            return r < 0 ? r : 0;
+        const Target *target = targets_known(migration->targets, hit->to.index);
+        if (!target->exclusive)
+            return 0;
         _cleanup_(buffer_done) Buffer text = {0};
         describe_document(&text, hit, migration->books->disclosure, false);
         error_format(error, -EEXIST,

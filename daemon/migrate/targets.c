@@ -181,6 +181,11 @@ static Entry *known_entry(Targets *targets, Slice name) {
     return find_entry(targets, name);
 }
 
+const Target *targets_known(Targets *targets, Slice name) {
+    const Entry *entry = known_entry(targets, name);
+    return entry && entry->ready ? &entry->target : NULL;
+}
+
 int targets_find(void *context, const Hit *hit, const Target **ret_target, Error *error) {
     Targets *targets = context;
     Entry *entry = known_entry(targets, hit->to.index);

@@ -33,6 +33,9 @@ int targets_prepare(Targets *targets, Error *error);
  *   -ENOENT   it is a delete, and its target does not exist */
 int targets_find(void *context, const Hit *hit, const Target **ret_target, Error *error);
 
+/* NULL unless it is ready. Unlike targets_find(), it may be called with state_mutex() held. */
+const Target *targets_known(Targets *targets, Slice name);
+
 /* The load is over, however it ended: undoes all tuning on record. Targets found later are not tuned. */
 int targets_restore(Targets *targets, Error *error);
 

@@ -120,6 +120,7 @@ def test_same_id_in_two_types_names_both(programs, os3):
     assert 'type "user"' in error and 'type "post"' in error and "line 1" in error and "line 2" in error
 
 
+@pytest.mark.threaded
 def test_same_id_under_two_routings_is_no_silent_overwrite(programs, os3):
     twins = [doc("1", {"n": n}, routing=str(n)) for n in range(8)]
     job = {"source": {"index": os3.create("source", twins, shards=4)}, "dest": {"index": os3.create("dest")}}
