@@ -172,6 +172,14 @@ static int check(Migration *migration, Expectation *expectation, json_t *report,
         json_object_set_new(report, "exact", json_false());
     if (is_met(expectation, count))
         return 0;
+    /* Nothing is missing, and two jobs may well fill one new index. */
+    if (!piped && count > expectation->most && !migration->job->dest.prune) {
+        json_object_set_new(report, "exact", json_false());
+        verify_report_unchecked(migration, report,
+                                "the exact count: \"%s\" also holds documents from elsewhere",
+                                expectation->places->target->name);
+        return 0;
+    }
     if (!piped && !(lags && count < expectation->least))
         return refuse_count(expectation, count, error);
     verify_report_unchecked(migration, report, "the count, which differs: %s",

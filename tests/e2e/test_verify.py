@@ -106,14 +106,19 @@ def test_the_command_verifies_a_job_that_kept_no_ledger(programs, os3, source):
     assert (found["missing"], found["extra"], sorted(found["different"])) == (["3"], ["stray"], ["5", "9"])
 
 
-@pytest.mark.parametrize("damage, count", [(lose, 39), (add, 41)])
 @pytest.mark.parametrize("keeps_ledger", [False, True])
-def test_counts_are_exact_in_a_new_index(programs, os3, source, tmp_path, damage, count, keeps_ledger):
+def test_counts_are_exact_in_a_new_index(programs, os3, source, tmp_path, keeps_ledger):
     job = job_of(source, os3.create("dest"))
     if keeps_ledger:
         job["source"] = {"file": str(write_hits(tmp_path / "in", DOCUMENTS))}
-    result = run_damaged(programs, os3, job, damage).expect(1)
-    assert f"holds {count} documents, but should hold 40" in result.report["error"]
+    result = run_damaged(programs, os3, job, lose).expect(1)
+    assert "holds 39 documents, but should hold 40" in result.report["error"]
+
+
+def test_another_writer_in_a_new_index_fails_no_count(programs, os3, source):
+    verify = run_damaged(programs, os3, job_of(source, os3.create("dest")), add).ok().report["verify"]
+    assert (verify["expected"], verify["found"], verify["exact"]) == (40, 41, False)
+    assert "from elsewhere" in verify["unchecked"][0]
 
 
 @pytest.mark.parametrize("mode", ["counts", "full"])
