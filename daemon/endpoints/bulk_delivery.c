@@ -210,7 +210,7 @@ static int judge_conflicts(Delivery *delivery, size_t sent, Error *error) {
     for (size_t i = 0; i < sent; i++) {
         BulkItem *item = delivery->sent[i];
         bool guarded =
-            (dest->op_type == OP_TYPE_CREATE && !item->replaces) || bulk_item_is_versioned(item, dest);
+            !item->replaces && (dest->op_type == OP_TYPE_CREATE || bulk_item_is_versioned(item, dest));
         if (item->hit->outcome == OUTCOME_CONFLICT && item->hit->operation == OPERATION_WRITE && guarded &&
             bulk_item_in_doubt(item))
             delivery->sent[count++] = item;

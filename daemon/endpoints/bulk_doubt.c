@@ -74,12 +74,12 @@ static void conclude(BulkItem *item, Outcome outcome) {
 
 static void claim(const DoubtScope *scope, BulkItem *item) {
     const Job *job = scope->job;
-    if (job->dest.op_type != OP_TYPE_CREATE) {
-        bool was_new = !item->hit->revisited && (item->target->exclusive || item->target->start_count == 0);
+    if (!item->hit->revisited) {
+        bool was_new =
+            job->dest.op_type == OP_TYPE_CREATE || item->target->exclusive || item->target->start_count == 0;
         conclude(item, was_new ? OUTCOME_CREATED : OUTCOME_UPDATED);
-    } else if (!item->hit->revisited) {
-        conclude(item, OUTCOME_CREATED);
     } else {
+        /* An equal version is no proof of equal content: versions start again some time after a delete. */
         item->replaces = may_replace(job, item->target);
         conclude(item, item->replaces ? OUTCOME_PENDING : OUTCOME_UPDATED);
     }

@@ -58,7 +58,8 @@ static void encode_action(const BulkItem *item, const JobDest *dest, const Featu
 
     if (bulk_item_is_versioned(item, dest)) {
         /* A delete carries the version of the very copy that it is to remove. */
-        bool or_equal = dest->version_type == VERSION_TYPE_EXTERNAL_GTE || hit->operation == OPERATION_DELETE;
+        bool or_equal = dest->version_type == VERSION_TYPE_EXTERNAL_GTE ||
+                        hit->operation == OPERATION_DELETE || item->replaces;
         add_integer(request, SLICE(",\"version\":"), hit->version);
         add_text(request, SLICE(",\"version_type\":"), or_equal ? SLICE("external_gte") : SLICE("external"));
     } else if (item->backing_index.data) {

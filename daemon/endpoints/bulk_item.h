@@ -10,7 +10,7 @@ typedef struct BulkItem {
     const Target *target;
     bool pending;   /* it has yet to be sent, or sent again */
     bool uncertain; /* an attempt whose outcome is unknown may have applied it */
-    bool replaces;  /* a `create` that met the job's own earlier copy, and overwrites it */
+    bool replaces;  /* it conflicted with the job's own earlier copy, and overwrites that */
 
     /* In a data stream, where that copy lies: only its backing index can change it, and only like this. */
     Slice backing_index;
