@@ -52,7 +52,8 @@ static int send_deletes(Sink *sink, Batch *batch, Error *error) {
         return r;
     for (size_t i = 0; i < batch->count; i++) {
         const Hit *hit = &batch->hits[i];
-        if (hit->failure)
+        /* A conflict means that a newer version has replaced the copy. */
+        if (hit->outcome == OUTCOME_REJECTED)
             return error_set(error, -EREMOTEIO,
                              "could not delete a document from \"%.*s\" that has left the source: %s",
                              SLICE_ARGS(hit->to.index), hit->failure->reason);

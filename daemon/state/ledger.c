@@ -10,16 +10,16 @@
 
 static const char SCHEMA[] =
     "CREATE TABLE IF NOT EXISTS ledger(part, position, key_low, key_high, presence, hash, ticket, to_key,"
-    "  " LEDGER_ADDRESS ", origin, PRIMARY KEY(part, position, key_low)) WITHOUT ROWID;"
+    "  " LEDGER_ADDRESS ", version, origin, PRIMARY KEY(part, position, key_low)) WITHOUT ROWID;"
     /* Copies to delete, because their document is gone or now goes elsewhere. */
-    "CREATE TABLE IF NOT EXISTS stale(" LEDGER_ADDRESS ");"
+    "CREATE TABLE IF NOT EXISTS stale(" LEDGER_ADDRESS ", version);"
     /* Rows are entered before their writes. These batches have not been acknowledged yet. */
     "CREATE TABLE IF NOT EXISTS in_flight(batch, ticket, part, lowest, highest);"
     /* Positions to read again. */
     "CREATE TABLE IF NOT EXISTS redo(part, position, PRIMARY KEY(part, position)) WITHOUT ROWID;";
 
 #define BY_PLACE "part = ? AND position = ? AND key_low = ?"
-#define EARLIER_COLUMNS "SELECT part, position, presence, hash, " LEDGER_ADDRESS " FROM ledger "
+#define EARLIER_COLUMNS "SELECT part, position, presence, hash, " LEDGER_ADDRESS ", version FROM ledger "
 
 /* One hit on its way into the ledger. */
 typedef struct Entry {
@@ -118,6 +118,7 @@ static void take_earlier(Entry *entry) {
         .to = ledger_keep_address(&rows, 4, &entry->batch->arena),
         .hash = (uint64_t)db_int(&rows, 3),
         .presence = (Presence)db_int(&rows, 2),
+        .version = db_int(&rows, 8),
     };
     place[0] = DB_INT(db_int(&rows, 0));
     place[1] = DB_INT(db_int(&rows, 1));
@@ -142,7 +143,7 @@ static bool has_copy(const LedgerRow *row) {
 static int refuse_collision(const Entry *entry, Slice other, Error *error) {
     const LedgerRules *rules = &entry->ledger->rules;
     _cleanup_(buffer_done) Buffer text = {0};
-    buffer_append(&text, other);
+    buffer_append(&text, other.size > 0 ? other : SLICE("an earlier document"));
     buffer_append(&text, SLICE(" and "));
     describe_document(&text, entry->hit, rules->disclosure, rules->from_file);
     buffer_append(&text, SLICE(" collide: both would become "));
@@ -202,28 +203,29 @@ static void insert(const Entry *entry, int64_t ticket, Buffer *origin) {
     origin->size = 0;
     if (rules->may_collide && !rules->overwrite)
         describe_document(origin, entry->hit, rules->disclosure, rules->from_file);
-    db_run(entry->ledger->state, "INSERT INTO ledger VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    db_run(entry->ledger->state, "INSERT INTO ledger VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            DB_INT(entry->batch->part), DB_INT(entry->position), DB_INT(entry->key.low),
            DB_INT(entry->key.high), DB_INT(row->presence), DB_INT(row->hash), DB_INT(ticket),
            row->to.id.data ? DB_INT(ledger_address_key(entry->ledger, &row->to)) : DB_NULL,
            DB_BYTES(row->to.index), DB_BYTES(row->to.type), DB_BYTES(row->to.id), DB_BYTES(row->to.routing),
-           DB_BYTES(buffer_slice(origin)));
+           DB_INT(row->version), DB_BYTES(buffer_slice(origin)));
 }
 
 static LedgerRow row_for(const Entry *entry) {
     const Hit *hit = entry->hit;
     if (hit->outcome == OUTCOME_REJECTED)
-        return has_copy(&entry->earlier) ? (LedgerRow){entry->earlier.to, 0, PRESENCE_UNKNOWN}
-                                         : (LedgerRow){0};
+        return has_copy(&entry->earlier)
+                   ? (LedgerRow){entry->earlier.to, 0, PRESENCE_UNKNOWN, entry->earlier.version}
+                   : (LedgerRow){0};
     if (hit->outcome != OUTCOME_PENDING)
         return (LedgerRow){0};
     if (hit->operation == OPERATION_DELETE)
-        return (LedgerRow){.to = hit->to};
-    return (LedgerRow){hit->to, ledger_hash(hit->body), PRESENCE_WRITTEN};
+        return (LedgerRow){.to = hit->to, .version = hit->version};
+    return (LedgerRow){hit->to, ledger_hash(hit->body), PRESENCE_WRITTEN, hit->version};
 }
 
 static bool is_unchanged(const Entry *entry) {
-    return entry->hit->version == VERSION_NONE && entry->row.presence == PRESENCE_WRITTEN &&
+    return entry->row.version == entry->earlier.version && entry->row.presence == PRESENCE_WRITTEN &&
            entry->earlier.presence == PRESENCE_WRITTEN && entry->row.hash == entry->earlier.hash &&
            same_copy(entry);
 }
@@ -258,8 +260,9 @@ int ledger_admit(Ledger *ledger, Batch *batch, const DocumentKey *keys, int64_t 
 
         const Address *old = &entry.earlier.to;
         if (has_copy(&entry.earlier) && !same_copy(&entry))
-            db_run(ledger->state, "INSERT INTO stale VALUES(?, ?, ?, ?)", DB_BYTES(old->index),
-                   DB_BYTES(old->type), DB_BYTES(old->id), DB_BYTES(old->routing));
+            db_run(ledger->state, "INSERT INTO stale VALUES(?, ?, ?, ?, ?)", DB_BYTES(old->index),
+                   DB_BYTES(old->type), DB_BYTES(old->id), DB_BYTES(old->routing),
+                   DB_INT(entry.earlier.version));
         insert(&entry, ticket, &origin);
         if (r < 0)
             return r;
@@ -282,10 +285,11 @@ int ledger_each(Ledger *ledger, int (*visit)(void *context, const LedgerRow *row
                 void *context, Error *error) {
     LOCK_SCOPE(state_mutex(ledger->state));
     DB_QUERY(rows, ledger->state,
-             "SELECT presence, hash, " LEDGER_ADDRESS " FROM ledger WHERE presence IN (?, ?, ?)",
+             "SELECT presence, hash, " LEDGER_ADDRESS ", version FROM ledger WHERE presence IN (?, ?, ?)",
              DB_INT(PRESENCE_WRITTEN), DB_INT(PRESENCE_FOREIGN), DB_INT(PRESENCE_UNKNOWN));
     while (db_next(&rows)) {
-        LedgerRow row = {read_address(&rows, 2), (uint64_t)db_int(&rows, 1), (Presence)db_int(&rows, 0)};
+        LedgerRow row = {read_address(&rows, 2), (uint64_t)db_int(&rows, 1), (Presence)db_int(&rows, 0),
+                         db_int(&rows, 6)};
         int r = visit(context, &row, error);
         if (r < 0)
             return r;

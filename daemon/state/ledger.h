@@ -19,6 +19,7 @@ typedef struct LedgerRow {
     Address to; /* the index is the name that was written to, which may be an alias or a data stream */
     uint64_t hash;
     Presence presence;
+    int64_t version; /* that the copy was sent with */
 } LedgerRow;
 
 typedef struct LedgerRules {

@@ -59,7 +59,7 @@ void ledger_vanish(Ledger *ledger, uint32_t part, int64_t start, int64_t end,
     while (db_next(&rows))
         forget(context, (DocumentKey){(uint64_t)db_int(&rows, 0), (uint64_t)db_int(&rows, 1)});
     db_run_values(state,
-                  "INSERT INTO stale SELECT " LEDGER_ADDRESS " FROM ledger WHERE " IN_RANGE
+                  "INSERT INTO stale SELECT " LEDGER_ADDRESS ", version FROM ledger WHERE " IN_RANGE
                   " AND presence IN (?4, ?5)",
                   values);
     db_run_values(state, "DELETE FROM ledger WHERE " IN_RANGE, values);
@@ -110,16 +110,20 @@ static bool spare_survivors(Ledger *ledger, const Address *stale) {
         if (same_routing && !ledger->rules.overwrite)
             continue;
         ledger_add_redo(ledger, (uint32_t)db_int(&rows, 0), db_int(&rows, 1));
-        db_run(ledger->state, "UPDATE ledger SET hash = 0 WHERE part = ? AND position = ? AND key_low = ?",
-               DB_INT(db_int(&rows, 0)), DB_INT(db_int(&rows, 1)), DB_INT(db_int(&rows, 2)));
+        db_run(
+            ledger->state,
+            "UPDATE ledger SET presence = ? WHERE presence = ? AND part = ? AND position = ? AND key_low = ?",
+            DB_INT(PRESENCE_UNKNOWN), DB_INT(PRESENCE_WRITTEN), DB_INT(db_int(&rows, 0)),
+            DB_INT(db_int(&rows, 1)), DB_INT(db_int(&rows, 2)));
     }
     return occupied;
 }
 
 void ledger_read_stale(Ledger *ledger, int64_t *after, size_t limit, Batch *batch) {
     LOCK_SCOPE(state_mutex(ledger->state));
-    DB_QUERY(rows, ledger->state, "SELECT rowid, " LEDGER_ADDRESS " FROM stale WHERE rowid > ? LIMIT ?",
-             DB_INT(*after), DB_INT(limit));
+    DB_QUERY(rows, ledger->state,
+             "SELECT rowid, " LEDGER_ADDRESS ", version FROM stale WHERE rowid > ? LIMIT ?", DB_INT(*after),
+             DB_INT(limit));
     while (db_next(&rows)) {
         *after = db_int(&rows, 0);
         Address to = ledger_keep_address(&rows, 1, &batch->arena);
@@ -128,6 +132,8 @@ void ledger_read_stale(Ledger *ledger, int64_t *after, size_t limit, Batch *batc
         Hit *hit = batch_add(batch);
         hit->from = hit->to = to;
         hit->operation = OPERATION_DELETE;
+        /* Without it the delete would raise an external version, and bar the document's return. */
+        hit->version = db_int(&rows, 5);
     }
 }
 
