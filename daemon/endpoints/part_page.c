@@ -12,6 +12,9 @@
 #define PAGE_GROWTH 4
 #define PAGE_SHRINKAGE 8
 
+/* A scroll's pages never grow again, so past this it is the cap that gives way, for as long as it can. */
+#define SMALL_SCROLL_PAGE 32
+
 bool part_has_page(const Part *part) {
     if (part->status != PART_OPEN || part->trouble)
         return false;
@@ -128,8 +131,10 @@ static int fetch_scroll(ClusterSource *source, Claim *claim, Batch *batch, Error
     LOCK_SCOPE(&source->mutex);
     part->scroll = scroll;
     adopt_context(part, slice_of(scroll.id));
-    if (r == -EMSGSIZE && !claim->huge) {
-        shrink_pages(part, claim);
+    if (r == -EMSGSIZE && !(claim->huge && claim->page == 1)) {
+        if (claim->huge || claim->page > SMALL_SCROLL_PAGE)
+            shrink_pages(part, claim);
+        part->huge = claim->page <= SMALL_SCROLL_PAGE;
         part_note_trouble(part, error);
         return 0;
     }
