@@ -25,6 +25,13 @@ const IndexInfo *indices_find(const IndexList *list, Slice name) {
     return NULL;
 }
 
+int indices_check_uuid(const IndexInfo *index, const char *uuid, Error *error) {
+    if (!uuid || !index->uuid || strcmp(uuid, index->uuid) == 0)
+        return 0;
+    error_format(error, -EIDRM, "source index \"%s\" was replaced by another of that name", index->name);
+    return error_hint(error, "What was read so far came from the old one. Start the job afresh.");
+}
+
 json_t *indices_to_json(const IndexList *list) {
     json_t *items = json_array();
     for (size_t i = 0; i < list->count; i++) {

@@ -11,6 +11,7 @@ typedef struct IndexInfo {
     size_t shard_count; /* of the whole index; 0 if unknown */
     int *shards;        /* those to read, ascending: all, unless an alias has search routing */
     size_t shards_size;
+    _Atomic bool deleted; /* since it was listed */
 } IndexInfo;
 
 typedef struct IndexList IndexList;
@@ -30,6 +31,9 @@ DEFINE_CLEANUP(IndexList, indices_free)
 
 /* NULL if there is none of that name. */
 const IndexInfo *indices_find(const IndexList *list, Slice name);
+
+/* Fails if the index of this name now has another `uuid`, which may be NULL for unknown. */
+int indices_check_uuid(const IndexInfo *index, const char *uuid, Error *error);
 
 json_t *indices_to_json(const IndexList *list);
 int indices_from_json(const json_t *json, IndexList **ret_list, Error *error);

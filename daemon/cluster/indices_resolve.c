@@ -9,7 +9,8 @@ static int fetch_each(Cluster *cluster, const IndexList *list, const char *suffi
                       Error *error) {
     json_auto_t *names = json_array();
     for (size_t i = 0; i < list->count; i++)
-        json_array_append_new(names, json_string(list->items[i].name));
+        if (!list->items[i].deleted)
+            json_array_append_new(names, json_string(list->items[i].name));
     return admin_request(cluster, "GET", names, suffix, NULL, ret_all, error);
 }
 

@@ -19,6 +19,9 @@ typedef struct ClusterSourceOptions {
     /* Optional. Told of what could not be checked. */
     void (*note)(void *context, const char *text);
 
+    /* Optional. Called when an index is missing, to mark those as `deleted` that the pass can do without. */
+    int (*find_deleted)(void *context, Error *error);
+
     /* Makes this a pass over what changed since the last one. Called for each part that may have changed,
      * once all its pages are settled, with the snapshot that they came from or NULL after a scroll. */
     int (*shard_read)(void *context, uint32_t part, const Snapshot *snapshot, Error *error);

@@ -89,6 +89,10 @@ typedef struct Claim {
     bool huge;
 } Claim;
 
+static inline bool part_is_deleted(const Part *part) {
+    return part->index && part->index->deleted;
+}
+
 /* Divides the source into parts, the same way every time, and loads their cursors. */
 int parts_make(ClusterSource *source, Error *error);
 void parts_free(ClusterSource *source);

@@ -80,8 +80,19 @@ static int start_snapshot(ClusterSource *source, Part *part, Survey survey, Erro
     return PART_OPEN;
 }
 
+/* A retention policy may take an index that has been read, but a copy must not end well without one. */
+static int pass_over(const ClusterSource *source, const Part *part, Error *error) {
+    if (part->cursor.finished || !source->options.state)
+        return PART_DONE;
+    error_format(error, -EIDRM, "source index \"%s\" was deleted before it was read in full",
+                 part->index->name);
+    return error_hint(error, "Start the job afresh to copy the indices that are left.");
+}
+
 static int open_once(ClusterSource *source, Part *part, Error *error) {
     part_release(source, part);
+    if (part_is_deleted(part))
+        return pass_over(source, part, error);
     if (part->trouble) {
         *error = *part->trouble;
         int r = error->code == -EMSGSIZE ? 0 : backoff_wait(&part->backoff, OBSTACLE_UNREACHABLE, error);
@@ -100,14 +111,22 @@ static int open_once(ClusterSource *source, Part *part, Error *error) {
                                 : start_snapshot(source, part, survey, error);
 }
 
-int part_open(ClusterSource *source, Part *part, Error *error) {
+static int open_with_retries(ClusterSource *source, Part *part, Error *error) {
     int r = 0;
     while ((r = open_once(source, part, error)) == -ESTALE)
         part_note_trouble(part, error);
     free(TAKE_PTR(part->trouble));
+    return r;
+}
+
+int part_open(ClusterSource *source, Part *part, Error *error) {
+    const ClusterSourceOptions *options = &source->options;
+    int r = open_with_retries(source, part, error);
+    if (r == -ENOENT && options->find_deleted && (r = options->find_deleted(options->context, error)) == 0)
+        r = open_with_retries(source, part, error);
 
     /* A worker that keeps crashing would otherwise use up the server's contexts between checkpoints. */
-    if (r == PART_OPEN && source->options.resumed && state_commit(source->options.state, error) < 0)
+    if (r == PART_OPEN && options->resumed && state_commit(options->state, error) < 0)
         return error->code;
     return r;
 }

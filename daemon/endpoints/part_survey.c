@@ -17,7 +17,7 @@ typedef struct Group {
 } Group;
 
 static void append_name(Buffer *names, const Part *part, const char **last) {
-    if (*last == part->search.index)
+    if (*last == part->search.index || part_is_deleted(part))
         return;
     if (names->size > 0)
         buffer_append_char(names, ',');
@@ -37,11 +37,9 @@ static Group gather(ClusterSource *source, Part *part, Buffer *names) {
 static int read_survey(const json_t *stats, Part *part, Error *error) {
     const json_t *index = json_at(stats, "indices", part->search.index);
     const char *uuid = json_string_value(json_at(index, "uuid"));
-    if (uuid && part->index && part->index->uuid && strcmp(uuid, part->index->uuid) != 0) {
-        error_format(error, -EIDRM, "source index \"%s\" was replaced by another of that name",
-                     part->search.index);
-        return error_hint(error, "What was read so far came from the old one. Start the job afresh.");
-    }
+    int r = part->index ? indices_check_uuid(part->index, uuid, error) : 0;
+    if (r < 0)
+        return r;
 
     _cleanup_free_ char *shard = xasprintf("%d", part->search.shard);
     size_t i = 0;
@@ -99,6 +97,8 @@ static int survey_group(ClusterSource *source, Part *first, Error *error) {
     const ClusterSourceOptions *options = &source->options;
     _cleanup_(buffer_done) Buffer names = {0};
     Group group = gather(source, first, &names);
+    if (names.size == 0)
+        return error_set(error, -ENOENT, "source index \"%s\" has been deleted", first->search.index);
     for (Part *part = group.first; part < group.past; part++)
         part->survey = (Survey){.checkpoint = POSITION_UNKNOWN, .highest = POSITION_UNKNOWN};
 

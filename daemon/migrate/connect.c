@@ -2,8 +2,10 @@
 #include "migrate/migration.h"
 
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "job/job.h"
+#include "migrate/aliases.h"
 #include "migrate/targets.h"
 
 #define SOURCES_KEY "sources"
@@ -47,15 +49,46 @@ int migration_record_sources(Migration *migration, Error *error) {
     return state_put(migration->state, SOURCES_KEY, sources, error);
 }
 
+static bool is_named(const JobSource *source, const char *index) {
+    for (size_t i = 0; i < source->indices.count; i++)
+        if (strcmp(source->indices.items[i], index) == 0)
+            return true;
+    return false;
+}
+
+int migration_find_deleted_sources(Migration *migration, Error *error) {
+    if (migration->sources->opaque)
+        return 0;
+    json_auto_t *names = aliases_sources(migration);
+    json_auto_t *reply = NULL;
+    int r = admin_request(migration->source_cluster, "GET", names,
+                          "/_settings?flat_settings=true&ignore_unavailable=true", NULL, &reply, error);
+    if (r < 0)
+        return admin_unavailable(r) ? 0 : r;
+    for (size_t i = 0; r == 0 && i < migration->sources->count; i++) {
+        IndexInfo *index = &migration->sources->items[i];
+        const json_t *settings = json_at(reply, index->name, "settings");
+        r = indices_check_uuid(index, json_text_at(settings, "index.uuid"), error);
+        /* Servers also pass over an index whose settings the account may not see. */
+        if (settings || !index->settings || is_named(&migration->job->source, index->name))
+            continue;
+        index->deleted = true;
+        migration_note(migration, "source index \"%s\" has been deleted; its copies stay", index->name);
+    }
+    return r;
+}
+
 /* A resumed job keeps to the indices that it began with, whatever an alias or a wildcard means by now. */
 static int find_sources(Migration *migration, Error *error) {
     json_auto_t *stored = NULL;
     int r = state_get(migration->state, SOURCES_KEY, &stored, error);
-    if (r == 0 && stored)
-        r = indices_from_json(stored, &migration->sources, error);
-    else if (r == 0)
+    if (r < 0)
+        return r;
+    if (!stored)
         r = indices_resolve(migration->source_cluster, migration->job->source.expression, &migration->sources,
                             error);
+    else if ((r = indices_from_json(stored, &migration->sources, error)) == 0)
+        r = migration_find_deleted_sources(migration, error);
     if (r == -ENOENT)
         return error_hint(error,
                           "Check \"source.index\" and the source cluster; _cat/indices lists the names.");
@@ -85,7 +118,10 @@ int migration_find_new_sources(Migration *migration, Error *error) {
     size_t before = known->count;
     for (size_t i = 0; r == 0 && !now->opaque && i < now->count; i++) {
         IndexInfo *index = &now->items[i];
-        if (indices_find(known, slice_of(index->name)) || is_target(migration, index->name))
+        IndexInfo *earlier = (IndexInfo *)indices_find(known, slice_of(index->name));
+        if (earlier)
+            earlier->deleted = false; /* reading it shows whether it is another of that name */
+        if (earlier || is_target(migration, index->name))
             continue;
         migration_note(migration, "index \"%s\" has joined the source and is copied too", index->name);
         /* At the end, so that every part keeps its number. */
@@ -95,7 +131,9 @@ int migration_find_new_sources(Migration *migration, Error *error) {
     }
     if (r < 0 || known->count == before)
         return r;
-    r = fetch_mappings(migration, error);
+    migration->ledger->rules.may_collide = true;
+    if ((r = migration_find_deleted_sources(migration, error)) == 0)
+        r = fetch_mappings(migration, error);
     return r < 0 ? r : migration_record_sources(migration, error);
 }
 

@@ -108,12 +108,17 @@ static void note_from_source(void *migration, const char *text) {
     migration_note(migration, "%s", text);
 }
 
+static int find_deleted(void *migration, Error *error) {
+    return migration_find_deleted_sources(migration, error);
+}
+
 ClusterSourceOptions migration_source_options(Migration *migration, State *state) {
     return (ClusterSourceOptions){.cluster = migration->source_cluster,
                                   .indices = migration->sources,
                                   .job = migration->job,
                                   .state = state,
                                   .note = note_from_source,
+                                  .find_deleted = find_deleted,
                                   .context = migration};
 }
 

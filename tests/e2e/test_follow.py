@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support.documents import doc
+from support.fault_proxy import FaultProxy, matching
 from support.interruption import Writer
 from support.programs import is_balanced
 from support.wait import wait_until
@@ -12,9 +13,9 @@ from support.wait import wait_until
 DOCUMENTS = {str(n): {"n": n} for n in range(2500)}
 
 
-def follow(programs, cluster, source, dest, source_keys=None, **keys):
-    job = {"source": {"index": source} | (source_keys or {}), "dest": {"index": dest}, "follow": True} | keys
-    run = programs.start(job, url=cluster.url)
+def follow(programs, cluster, source, dest, source_keys=None, dest_keys=None, **keys):
+    job = {"source": {"index": source} | (source_keys or {}), "dest": {"index": dest} | (dest_keys or {})}
+    run = programs.start(job | {"follow": True} | keys, url=cluster.url)
     wait_until(lambda: status(programs, run).get("state") == "following", "the job to follow")
     return run
 
@@ -34,10 +35,14 @@ def await_sources(run, cluster, index, expected):
 
 
 @pytest.mark.threaded
-@pytest.mark.parametrize("keys", [{}, {"min_score": 0}], ids=["cursor", "rescan"])
-def test_changes_arrive_and_are_counted_apart(programs, cluster, keys):
+@pytest.mark.parametrize(
+    "keys, dest_keys",
+    [({}, {}), ({"min_score": 0}, {}), ({"min_score": 0}, {"version_type": "external"})],
+    ids=["cursor", "rescan", "rescan with versions"],
+)
+def test_changes_arrive_and_are_counted_apart(programs, cluster, keys, dest_keys):
     source, dest = cluster.create("source", DOCUMENTS, shards=2), cluster.name("dest")
-    run = follow(programs, cluster, source, dest, keys)
+    run = follow(programs, cluster, source, dest, keys, dest_keys)
     cluster.load(source, {"1": {"n": -1}, "new": {"n": 0}}, refresh=False)
     cluster.delete(f"{source}/_doc/2")
     expected = {id: source for id, source in DOCUMENTS.items() if id != "2"} | {
@@ -93,11 +98,12 @@ def test_ids_that_move_swap_and_are_reused(programs, os3):
     assert os3.sources(dest)["x"]["of"] == "c"
 
 
+@pytest.mark.parametrize("version_type", ["internal", "external"])
 @pytest.mark.parametrize("shards", [1, 4])
-def test_new_routing_leaves_one_copy(programs, os3, shards):
+def test_new_routing_leaves_one_copy(programs, os3, shards, version_type):
     source = os3.create("source", [doc(str(n), {"v": 1}, routing="old") for n in range(5)], shards=4)
     dest = os3.create("dest", shards=shards)
-    run = follow(programs, os3, source, dest)
+    run = follow(programs, os3, source, dest, dest_keys={"version_type": version_type})
     for n in range(5):
         os3.delete(f"{source}/_doc/{n}?routing=old")
         os3.put(f"{source}/_doc/{n}?routing=new{n}", {"v": 2})
@@ -135,3 +141,64 @@ def test_later_version_mends_a_reject(programs, os3):
     result = run.stop(signal.SIGINT)
     assert os3.sources(dest) == {"a": {"n": 1}}
     assert result.rejects == [] and result.report["total"] == 2 and is_balanced(result.report)
+
+
+def test_new_document_with_an_old_id_and_version_arrives(programs, os3):
+    source, dest = os3.create("source", {"a": {"n": 1}}, settings={"gc_deletes": "0s"}), os3.name("dest")
+    run = follow(programs, os3, source, dest, dest_keys={"version_type": "external"})
+    worker = run.worker_pid()
+    os.kill(worker, signal.SIGSTOP)
+    os3.delete(f"{source}/_doc/a")
+    wait_until(lambda: os3.exchange("PUT", f"{source}/_doc/a?version=1&version_type=external", {})[0] == 201)
+    os.kill(worker, signal.SIGCONT)
+    await_sources(run, os3, dest, {"a": {}})
+
+
+def test_verification_allows_for_routings_that_keep_changing(programs, os3):
+    ids = [str(n) for n in range(8)]
+    source = os3.create("source", [doc(id, {}, routing="old") for id in ids])
+
+    def reroute_one(request, forward):
+        os3.put(f"{source}/_doc/{ids.pop()}?routing=new", {})
+        return forward(request)
+
+    with FaultProxy(os3.url) as proxy:
+        proxy.on(matching(rf"{source}/_stats/docs\?level=shards"), reroute_one, times=len(ids))
+        run = follow(programs, proxy, source, os3.name("dest"), verify="full")
+        wait_until(lambda: [d.routing for d in os3.dump(os3.name("dest"))] == ["new"] * 8)
+        assert run.running
+
+
+def test_retention_may_delete_an_index_that_was_read(programs, os3):
+    for day in "123":
+        os3.create(f"logs-{day}", {day: {}})
+    dest = os3.create("dest")
+
+    def delete_first(request, forward):
+        os3.delete(os3.name("logs-1"))
+        return forward(request)
+
+    with FaultProxy(os3.url) as proxy:
+        run = follow(programs, proxy, os3.name("logs-*"), dest)
+        rule = proxy.on(matching("/_stats/docs"), delete_first)
+        wait_until(lambda: rule.fired)
+        os3.load(os3.name("logs-3"), {"4": {}})
+        await_sources(run, os3, dest, dict.fromkeys("1234", {}))
+
+        worker = run.worker_pid()
+        os.kill(worker, signal.SIGSTOP)
+        os3.delete(os3.name("logs-2"))
+        os3.load(os3.name("logs-3"), {"5": {}})
+        os.kill(worker, signal.SIGKILL)
+        await_sources(run, os3, dest, dict.fromkeys("12345", {}))
+        assert sum("has been deleted" in note for note in run.stop(signal.SIGINT).report["notes"]) == 2
+
+
+def test_index_that_joins_before_a_cutover_may_not_overwrite(programs, os3):
+    alias, dest = os3.name("logs"), os3.create("dest")
+    os3.create("logs-1", {"a": {"n": 1}}, aliases={alias: {}})
+    run = follow(programs, os3, alias, dest, follow=False, cutover={"alias": alias, "when": "manual"})
+    os3.put(f"{os3.create('logs-2', {'a': {'n': 2}})}/_alias/{alias}")
+    wait_until(lambda: not run.running or os3.sources(dest) != {"a": {"n": 1}})
+    assert os3.sources(dest) == {"a": {"n": 1}}
+    assert "an earlier document and" in run.wait().expect(1).report["error"]

@@ -279,11 +279,38 @@ def test_changed_job_is_not_mixed_in(programs, os3, stopped):
     assert_exact(programs.run(job, url=os3.url, state=state), os3)
 
 
-def test_replaced_source_is_not_mixed_in(programs, os3, stopped, source):
+@pytest.mark.parametrize("statistics", ["allowed", "forbidden"])
+def test_replaced_source_is_not_mixed_in(programs, os3, proxy, stopped, source, statistics):
     job, state = stopped
     os3.delete(source)
     os3.create("source", DOCUMENTS, shards=2)
-    assert "was replaced" in programs.run(job, url=os3.url, state=state).expect(1).report["error"]
+    if statistics == "forbidden":
+        proxy.on(matching(rf"{source}/_(refresh|stats)"), refuse(403), times=None)
+    assert "was replaced" in programs.run(job, url=proxy.url, state=state).expect(1).report["error"]
+
+
+@pytest.mark.parametrize("deleted", ["read", "unread"])
+def test_source_index_deleted_before_the_resume(programs, os3, deleted):
+    os3.create("logs-read", {"first": {}})
+    os3.create("logs-unread", DOCUMENTS)
+    job = copy_job(os3, os3.name("logs-*"), slices=1)
+    first = programs.start(job | {"requests_per_second": 50}, url=os3.url)
+    wait_until(lambda: checkpointed(first.state) > 1)
+    first.kill()
+    os3.delete(os3.name(f"logs-{deleted}"))
+
+    result = programs.run(job, url=os3.url, state=first.state)
+    if deleted == "read":
+        assert result.ok().report["total"] == os3.count(os3.name("dest")) == COUNT + 1
+    else:
+        assert "before it was read in full" in result.expect(1).report["error"]
+
+
+def test_one_huge_document_does_not_reduce_a_scroll_to_single_documents(programs, os3, proxy):
+    source = os3.create("source", DOCUMENTS | {"huge": {"t": "y" * 17_000_000}}, mappings={"dynamic": False})
+    job = {"source": {"index": source} | READERS["scroll"], "dest": {"index": os3.name("dest")}}
+    assert programs.run(job, url=proxy.url).ok().report["created"] == COUNT + 1
+    assert len(proxy.seen(is_page)) < COUNT / 4
 
 
 @pytest.mark.parametrize(
