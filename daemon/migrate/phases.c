@@ -21,8 +21,15 @@ static bool follows(const Job *job) {
     return job->follow || job_has_cutover(job);
 }
 
+/* What decides the source's parts and positions, by which the ledger knows its rows. */
+static json_t *layout(const JobSource *source) {
+    return json_pack("[IIbb]", (json_int_t)source->slice.id, (json_int_t)source->slice.max,
+                     source->sort != NULL, source->search || source->types.count > 0);
+}
+
 static json_t *fingerprint(const Migration *migration) {
-    return json_pack("{sI sI}", "job", (json_int_t)migration->job->fingerprint, "chain",
+    return json_pack("{so sI sI}", "layout", layout(&migration->job->source), "job",
+                     (json_int_t)migration->job->fingerprint, "chain",
                      (json_int_t)chain_traits(migration->chain)->fingerprint);
 }
 
@@ -174,11 +181,22 @@ int migration_undo(Migration *migration, Error *error) {
     return leave_clean(migration, r, error);
 }
 
+static int check_layout(Migration *migration, Error *error) {
+    json_auto_t *now = layout(&migration->job->source);
+    json_auto_t *then = NULL;
+    int r = state_get(migration->state, FINGERPRINT_KEY, &then, error);
+    if (r < 0 || json_equal(now, json_at(then, "layout")))
+        return r;
+    error_format(error, -EINVAL, "a replay must read the source in the same way as the copy did");
+    return error_hint(error, "Leave \"source\" as it was: its slice, sort, types and search keys.");
+}
+
 static int replay(Migration *migration, Error *error) {
     if (!migration->resumed)
         return error_set(error, -EINVAL, "the job never began to copy, so it has no rejects");
-    int r = migration_connect(migration, error);
-    if (r < 0 || (r = copy_open_books(migration, error)) < 0 || (r = copy_rejects(migration, error)) < 0)
+    int r = check_layout(migration, error);
+    if (r < 0 || (r = migration_connect(migration, error)) < 0 ||
+        (r = copy_open_books(migration, error)) < 0 || (r = copy_rejects(migration, error)) < 0)
         return r;
     if (migration_reached(migration, MILESTONE_COPIED) && (r = follow_remove_stale(migration, error)) < 0)
         return r;

@@ -48,6 +48,14 @@ def test_replay_with_a_mended_job(programs, os3, job):
     assert (written["bad"], written["7"]) == ({}, {"n": 7})
 
 
+@pytest.mark.parametrize("keys", [{"slice": {"id": 0, "max": 2}}, {"sort": "_doc"}], ids=["slice", "sort"])
+def test_replay_may_not_divide_the_source_anew(programs, os3, job, keys):
+    result = programs.run(job | {"max_failures": 1}, url=os3.url).expect(3)
+    changed = programs.write_job(job | {"source": job["source"] | keys})
+    assert "in the same way" in programs.steer(result, "replay", "--job", changed).expect(2).output
+    assert len(result.rejects) == 1
+
+
 def test_reject_deleted_at_the_source_becomes_a_noop(programs, os3, job):
     result = programs.run(job | {"max_failures": 1}, url=os3.url).expect(3)
     os3.delete(f"{job['source']['index']}/_doc/bad")
