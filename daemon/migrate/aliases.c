@@ -15,7 +15,8 @@ json_t *aliases_of_job(const Job *job) {
 json_t *aliases_sources(const Migration *migration) {
     json_t *sources = json_array();
     for (size_t i = 0; i < migration->sources->count; i++)
-        json_array_append_new(sources, json_string(migration->sources->items[i].name));
+        if (!migration->sources->items[i].deleted)
+            json_array_append_new(sources, json_string(migration->sources->items[i].name));
     return sources;
 }
 

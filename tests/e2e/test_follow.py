@@ -202,3 +202,12 @@ def test_index_that_joins_before_a_cutover_may_not_overwrite(programs, os3):
     wait_until(lambda: not run.running or os3.sources(dest) != {"a": {"n": 1}})
     assert os3.sources(dest) == {"a": {"n": 1}}
     assert "an earlier document and" in run.wait().expect(1).report["error"]
+
+
+def test_cutover_after_retention_deleted_a_source(programs, os3):
+    alias, dest = os3.name("logs"), os3.create("dest")
+    first, _ = (os3.create(f"logs-{day}", {day: {}}, aliases={alias: {}}) for day in "12")
+    run = follow(programs, os3, alias, dest, follow=False, cutover={"alias": alias, "when": "manual"})
+    os3.delete(first)
+    programs.steer(run, "cutover").ok()
+    assert list(os3.get(f"_alias/{alias}")) == [dest] and os3.sources(dest) == {"1": {}, "2": {}}
