@@ -49,11 +49,38 @@ static void confine_process(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
+/* Takes over `result`, and returns the worker's exit status. */
+static int send_result(json_t *result, int r, const Error *failure) {
+    report_set_outcome(result,
+                       r == -EINVAL ? EXIT_INVALID
+                       : r < 0      ? EXIT_FAILED
+                                    : EXIT_COMPLETED,
+                       r < 0 ? failure : NULL);
+    _cleanup_(buffer_done) Buffer text = {0};
+    buffer_append_json(&text, result);
+    json_decref(result);
+    Error error;
+    if (file_write_fd(WORKER_RESULT_FD, "the result", buffer_slice(&text), &error) >= 0)
+        return EXIT_COMPLETED;
+    log_error("%s", error.message);
+    return EXIT_FAILED;
+}
+
+/* The thread that hangs cannot be unwound, so what there is to undo is left to another worker. */
+static void abandon(const Error *hang) {
+    if (worker.page)
+        worker.page->progress.preparing[0] = '\0';
+    _exit(send_result(json_pack("{sb}", "abandoned", true), hang->code, hang));
+}
+
 static int receive_config(Error *error) {
     _cleanup_close_ int fd = WORKER_CONFIG_FD;
     _cleanup_(buffer_done) Buffer bytes = {0};
     int r = file_read_fd(fd, "the configuration", CONFIG_SIZE_LIMIT, &bytes, error);
-    return r < 0 ? r : config_import(buffer_slice(&bytes), &worker.config, error);
+    if (r < 0 || (r = config_import(buffer_slice(&bytes), &worker.config, error)) < 0)
+        return r;
+    monitor_patrol(worker.monitor, worker.config->plugin_timeout_ms, abandon);
+    return 0;
 }
 
 static int receive_job(Error *error) {
@@ -123,30 +150,6 @@ static int work_in_folder(Error *error) {
     return r;
 }
 
-/* Takes over `result`, and returns the worker's exit status. */
-static int send_result(json_t *result, int r, const Error *failure) {
-    report_set_outcome(result,
-                       r == -EINVAL ? EXIT_INVALID
-                       : r < 0      ? EXIT_FAILED
-                                    : EXIT_COMPLETED,
-                       r < 0 ? failure : NULL);
-    _cleanup_(buffer_done) Buffer text = {0};
-    buffer_append_json(&text, result);
-    json_decref(result);
-    Error error;
-    if (file_write_fd(WORKER_RESULT_FD, "the result", buffer_slice(&text), &error) >= 0)
-        return EXIT_COMPLETED;
-    log_error("%s", error.message);
-    return EXIT_FAILED;
-}
-
-/* The thread that hangs cannot be unwound, so what there is to undo is left to another worker. */
-static void abandon(const Error *hang) {
-    if (worker.page)
-        worker.page->progress.preparing[0] = '\0';
-    _exit(send_result(json_pack("{sb}", "abandoned", true), hang->code, hang));
-}
-
 static int work(Error *error) {
     int r = worker.order.folder[0] ? page_open(worker.order.folder, &worker.page, NULL, error) : 0;
     if (r >= 0)
@@ -155,7 +158,6 @@ static int work(Error *error) {
         r = receive_config(error);
     if (r < 0)
         return r;
-    monitor_patrol(worker.monitor, worker.config->plugin_timeout_ms, abandon);
     if (worker.order.task == TASK_PLUGINS)
         return chain_list_plugins(worker.config, &worker.details, error);
 
