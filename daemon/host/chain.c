@@ -86,6 +86,7 @@ int chain_open(const ChainOptions *options, Chain **ret_chain, Error *error) {
     _cleanup_(chain_closep) Chain *chain = xcalloc(1, sizeof *chain);
     chain->traits.deterministic = true;
     chain->traits.required_types = json_object();
+    chain->traits.suggested_types = json_object();
     context_init(&chain->context, true);
     chain->context.versioned = job->dest.version_type != VERSION_TYPE_INTERNAL;
 
@@ -98,7 +99,7 @@ int chain_open(const ChainOptions *options, Chain **ret_chain, Error *error) {
     int r = prepare_addressing(chain, job, error);
     if (r < 0)
         return r;
-    Preparation preparation = {.options = options, .required_types = chain->traits.required_types};
+    Preparation preparation = {.options = options, .traits = &chain->traits};
     vigil_init(&preparation.vigil);
     r = prepare_steps(chain, &preparation, error);
     vigil_done(&preparation.vigil);
@@ -116,6 +117,7 @@ void chain_close(Chain *chain) {
         context_done(&chain->steps[i].context);
     context_done(&chain->context);
     json_decref(chain->traits.required_types);
+    json_decref(chain->traits.suggested_types);
     free(chain->steps);
     free(chain);
 }

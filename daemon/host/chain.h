@@ -40,9 +40,10 @@ typedef struct ChainTraits {
     bool changes_identity; /* a step may change the id, index or type */
     bool changes_index;    /* a step, or a `dest.index` template over fields, may choose the index */
     bool deterministic;
-    bool conceals;          /* a step hides values, so no source value, id or routing may be kept or shown */
-    uint64_t fingerprint;   /* of the plugins' code, their parameters, stored scripts and keys */
-    json_t *required_types; /* {FIELD: TYPE} that every destination index must map */
+    bool conceals;           /* a step hides values, so no source value, id or routing may be kept or shown */
+    uint64_t fingerprint;    /* of the plugins' code, their parameters, stored scripts and keys */
+    json_t *required_types;  /* {FIELD: TYPE} that every destination index must map */
+    json_t *suggested_types; /* {FIELD: TYPE} for a new index whose mappings lack the field */
 } ChainTraits;
 
 typedef struct StepCounts {

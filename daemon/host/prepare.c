@@ -16,6 +16,7 @@ void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes) {
 }
 
 void preparation_note_written(Preparation *preparation, Slice name, bool moved) {
+    json_object_deln(preparation->traits->suggested_types, name.data, name.size);
     buffer_append_char(&preparation->written, moved ? MARK_MOVED : MARK_WRITTEN);
     buffer_append(&preparation->written, name);
     buffer_append_char(&preparation->written, '\0');
@@ -172,7 +173,14 @@ static int source_version(RxCtx *ctx, RxText index) {
 static void require_mapping(RxCtx *ctx, RxText field, RxText type) {
     Preparation *preparation = preparation_of(ctx, "rx_require_mapping");
     if (preparation)
-        json_object_set_new(preparation->required_types, terminated(ctx, field),
+        json_object_set_new(preparation->traits->required_types, terminated(ctx, field),
+                            json_string(terminated(ctx, type)));
+}
+
+static void suggest_mapping(RxCtx *ctx, RxText field, RxText type) {
+    Preparation *preparation = preparation_of(ctx, "rx_suggest_mapping");
+    if (preparation)
+        json_object_set_new(preparation->traits->suggested_types, terminated(ctx, field),
                             json_string(terminated(ctx, type)));
 }
 
@@ -186,4 +194,5 @@ void table_add_prepare(RxHost *host) {
     host->moved_earlier = moved_earlier;
     host->source_version = source_version;
     host->require_mapping = require_mapping;
+    host->suggest_mapping = suggest_mapping;
 }

@@ -9,7 +9,7 @@ struct Preparation {
     const ChainOptions *options;
     const char *plugin; /* the present step's */
     Vigil vigil;
-    json_t *required_types;
+    const ChainTraits *traits; /* whose lists of types are filled in */
     uint64_t fingerprint;
     Buffer written;        /* the names that steps will write to, each ending in a NUL */
     size_t written_before; /* how much of that is from steps before the present one */

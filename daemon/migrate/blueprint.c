@@ -3,6 +3,7 @@
 #include "migrate/blueprint.h"
 
 #include "base/compare.h"
+#include "base/memory.h"
 #include "cluster/indices.h"
 #include "job/job.h"
 #include "migrate/mapping.h"
@@ -200,6 +201,40 @@ static int check_readable(const char *raw, Error *error) {
     return error_hint(error, "Write a number past 64 bits as a string.");
 }
 
+static bool decides_new_fields(const json_t *object) {
+    const json_t *dynamic = json_at(object, "dynamic");
+    return json_at(object, "dynamic_templates") || json_at(object, "enabled") ||
+           (dynamic && !json_is_true(dynamic) && !text_equal(json_string_value(dynamic), "true"));
+}
+
+/* Whether the server would guess the field's type, within an object that `own` defines. */
+static bool left_to_guess(const json_t *outcome, const json_t *own, const char *name) {
+    if (mapping_field(outcome, name) || decides_new_fields(outcome))
+        return false;
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+        _cleanup_free_ char *path = xstrndup(name, (size_t)(dot - name));
+        if (!json_at(mapping_field(own, path), "properties") ||
+            decides_new_fields(mapping_field(outcome, path)))
+            return false;
+    }
+    return true;
+}
+
+static void add_suggested_types(const Migration *migration, Blueprint *blueprint) {
+    json_t *suggested = chain_traits(migration->chain)->suggested_types;
+    if (json_object_size(suggested) == 0)
+        return;
+    json_auto_t *outcome = blueprint_outcome_mapping(blueprint);
+    const char *type, *name;
+    json_t *mapping, *wanted;
+    json_object_foreach (blueprint->types, type, mapping)
+        json_object_foreach (suggested, name, wanted) {
+            json_auto_t *field = json_pack("{s:{s:{s:O}}}", "properties", name, "type", wanted);
+            if (left_to_guess(outcome, mapping, name))
+                mapping_overlay(mapping, field);
+        }
+}
+
 int blueprint_make(Migration *migration, const json_t *templates, const char *name, const json_t *origins,
                    Blueprint *ret_blueprint, Error *error) {
     const JobCreate *create = &migration->job->dest.create;
@@ -233,6 +268,7 @@ int blueprint_make(Migration *migration, const json_t *templates, const char *na
     json_t *mapping;
     json_object_foreach (types, type, mapping)
         mapping_overlay(type_slot(migration, blueprint, type), mapping);
+    add_suggested_types(migration, blueprint);
     settings_overlay(blueprint->settings, settings);
     if (blueprint->template.data_stream) {
         json_object_clear(blueprint->settings);

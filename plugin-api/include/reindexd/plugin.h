@@ -379,6 +379,7 @@ struct RxHost {
     void (*field_and_target)(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
                              const RxPath **ret_target);
     void (*require_mapping)(RxCtx *ctx, RxText field, RxText type);
+    void (*suggest_mapping)(RxCtx *ctx, RxText field, RxText type);
 };
 
 /* ---- Failure ---- */
@@ -747,6 +748,12 @@ static inline bool rx_moved_earlier(RxCtx *ctx, const RxPath *path) {
 /* Has the job refuse a destination index that does not map this field with this type, such as "join". */
 static inline void rx_require_mapping(RxCtx *ctx, RxText field, RxText type) {
     ctx->host->require_mapping(ctx, field, type);
+}
+
+/* The type for a field that the plugin makes, where the job creates an index from mappings that lack it. A
+ * later transform that writes the field withdraws the suggestion. */
+static inline void rx_suggest_mapping(RxCtx *ctx, RxText field, RxText type) {
+    ctx->host->suggest_mapping(ctx, field, type);
 }
 
 /* ---- Templates ---- */

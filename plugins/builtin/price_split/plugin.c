@@ -77,6 +77,8 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     settings->field = rx_path(ctx, name, settings->keep ? 0 : RX_PATH_MOVE);
     settings->amount_field = rx_path(ctx, amount, RX_PATH_WRITE);
     settings->currency_field = rx_path(ctx, currency, RX_PATH_WRITE);
+    /* A server that met "5 USD" first would guess whole numbers, and cut the cents off all later prices. */
+    rx_suggest_mapping(ctx, amount, RX_TEXT("double"));
     if (rx_text_equal(amount, currency))
         rx_fail(ctx, "\"amount_field\" and \"currency_field\" are the same field");
     if (settings->keep && (rx_text_equal(name, amount) || rx_text_equal(name, currency)))
