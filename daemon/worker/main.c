@@ -77,9 +77,11 @@ static int receive_config(Error *error) {
     _cleanup_close_ int fd = WORKER_CONFIG_FD;
     _cleanup_(buffer_done) Buffer bytes = {0};
     int r = file_read_fd(fd, "the configuration", CONFIG_SIZE_LIMIT, &bytes, error);
-    if (r < 0 || (r = config_import(buffer_slice(&bytes), &worker.config, error)) < 0)
+    Config *config = NULL;
+    if (r < 0 || (r = config_import(buffer_slice(&bytes), &config, error)) < 0)
         return r;
-    monitor_patrol(worker.monitor, worker.config->plugin_timeout_ms, abandon);
+    worker.config = config;
+    monitor_patrol(worker.monitor, config->plugin_timeout_ms, abandon);
     return 0;
 }
 
