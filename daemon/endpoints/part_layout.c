@@ -88,14 +88,29 @@ static const char *keep_query(ClusterSource *source, json_t *query) {
     return arena_copy(&source->arena, buffer_slice(&text)).data;
 }
 
-/* One scroll over the job's own expression. A wildcard in it may by now match the destination too. */
+/* NULL where an alias narrows an index, or a URL could not hold them all. */
+static const char *concrete_names(ClusterSource *source) {
+    const IndexList *list = source->options.indices;
+    _cleanup_(buffer_done) Buffer names = {0};
+    _cleanup_(buffer_done) Buffer encoded = {0};
+    for (const IndexInfo *index = list->items; index < list->items + list->count; index++) {
+        if (index->filter || index->shards_size < index->shard_count)
+            return NULL;
+        buffer_printf(&names, "%s%s", names.size > 0 ? "," : "", index->name);
+    }
+    buffer_append_url_encoded(&encoded, buffer_slice(&names));
+    return encoded.size <= LONGEST_NAME_LIST ? arena_copy(&source->arena, buffer_slice(&names)).data : NULL;
+}
+
+/* One scroll over everything. By a resume an alias may have moved, and a wildcard may match the destination
+ * too, so the job's own expression is the last resort. */
 static int add_whole(ClusterSource *source, Search search, Error *error) {
     const IndexList *list = source->options.indices;
     search.index = list->items[0].name;
     if (list->opaque)
         return add_part(source, NULL, search, error);
 
-    search.index = search.job->source.expression;
+    search.index = concrete_names(source) ?: search.job->source.expression;
     if (strchr(search.index, '*')) {
         json_t *names = json_array();
         for (size_t i = 0; i < list->count; i++)

@@ -9,8 +9,6 @@
 /* An older survey is still safe, but a resume would read again all that came after it. */
 #define SURVEY_LIFE_MS 5000
 
-#define LONGEST_NAME_LIST 3000
-
 typedef struct Group {
     Part *first;
     Part *past;

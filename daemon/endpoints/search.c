@@ -131,7 +131,7 @@ int search_count(const Search *search, int64_t *ret_count, Error *error) {
     buffer_append_char(&body, '}');
 
     Request request = {.method = "POST", .path = buffer_string(&path), .body = buffer_slice(&body)};
-    SearchPage page;
+    SearchPage page = {0};
     int r = search_fetch(search, &request, false, &batch, &page, error);
     if (r >= 0)
         *ret_count = MAX(page.total, 0);

@@ -27,6 +27,10 @@ static json_t *layout(const JobSource *source) {
                      source->sort != NULL, source->search || source->types.count > 0);
 }
 
+static bool ends_by_cancelling(const Job *job) {
+    return job->follow && !job_has_cutover(job);
+}
+
 static json_t *fingerprint(const Migration *migration) {
     return json_pack("{so sI sI}", "layout", layout(&migration->job->source), "job",
                      (json_int_t)migration->job->fingerprint, "chain",
@@ -70,6 +74,8 @@ static int load(Migration *migration, Error *error) {
     bool copied = migration_reached(migration, MILESTONE_COPIED);
     enter(migration, PHASE_PREPARE);
     int r = migration->targets && !copied ? targets_prepare(migration->targets, error) : 0;
+    if (copied && ends_by_cancelling(migration->job))
+        r = targets_reopen(migration->targets, error);
     if (r < 0)
         return r;
 
@@ -151,6 +157,9 @@ static int leave_clean(Migration *migration, int r, Error *error) {
     const Stop *stop = stop_attach(NULL);
     Error second;
     int cleaned = migration->dest_cluster ? targets_restore(migration->targets, &second) : 0;
+    if (cleaned >= 0 && migration->dest_cluster && ends_by_cancelling(migration->job) &&
+        migration->progress->demand == DEMAND_CANCEL && migration_reached(migration, MILESTONE_COPIED))
+        cleaned = targets_finish(migration->targets, &second);
     if (cleaned < 0 && r < 0)
         migration_note(
             migration,

@@ -17,7 +17,7 @@
 typedef struct Suspect {
     uint64_t document;
     size_t step;
-    int strikes;
+    _Atomic int strikes;
     bool timed_out;
 } Suspect;
 
@@ -55,7 +55,7 @@ static Suspect *add(Suspects *suspects, uint64_t document) {
 static int store(const Suspects *suspects, uint64_t document, const Suspect *suspect, Error *error) {
     _cleanup_free_ char *key = xasprintf(KEY_PREFIX "%" PRIx64, document);
     json_auto_t *value =
-        suspect ? json_pack("[iib]", (int)suspect->step, suspect->strikes, suspect->timed_out) : NULL;
+        suspect ? json_pack("[iib]", (int)suspect->step, (int)suspect->strikes, suspect->timed_out) : NULL;
     return state_put(suspects->state, key, value, error);
 }
 
@@ -187,9 +187,13 @@ int suspects_apply(Suspects *suspects, ChainThread *thread, LaneWatch *watch, ui
 
 int suspects_release(Suspects *suspects, const DocumentKey *keys, size_t count, Error *error) {
     int r = 0;
-    for (size_t i = 0; r == 0 && suspects->count > 0 && i < count; i++)
-        if (find(suspects, keys[i].low))
-            r = store(suspects, keys[i].low, NULL, error);
+    for (size_t i = 0; r == 0 && suspects->count > 0 && i < count; i++) {
+        Suspect *suspect = find(suspects, keys[i].low);
+        if (!suspect)
+            continue;
+        suspect->strikes = 0;
+        r = store(suspects, suspect->document, NULL, error);
+    }
     return r;
 }
 

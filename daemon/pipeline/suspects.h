@@ -18,7 +18,7 @@ void suspects_close(Suspects *suspects);
 int suspects_apply(Suspects *suspects, ChainThread *thread, LaneWatch *watch, uint64_t document, Hit *hit,
                    Arena *arena, StepCounts *counts, Error *error);
 
-/* These documents have been counted, so a replay may try them afresh. */
+/* These documents have been counted, so a replay or a later version is tried afresh. */
 int suspects_release(Suspects *suspects, const DocumentKey *keys, size_t count, Error *error);
 
 /* Call it every `elapsed_ms`. It kills the worker if a transform has hung: a thread cannot be ended safely.

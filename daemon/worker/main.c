@@ -156,9 +156,7 @@ static int work(Error *error) {
     int r = worker.order.folder[0] ? page_open(worker.order.folder, &worker.page, NULL, error) : 0;
     if (r >= 0)
         r = monitor_start(&worker.order, &worker.stop, &worker.monitor, error);
-    if (r >= 0)
-        r = receive_config(error);
-    if (r < 0)
+    if (r < 0 || (r = receive_config(error)) < 0)
         return r;
     if (worker.order.task == TASK_PLUGINS)
         return chain_list_plugins(worker.config, &worker.details, error);

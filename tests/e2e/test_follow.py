@@ -131,6 +131,33 @@ def test_index_that_joins_an_alias_is_followed(programs, os3):
     await_sources(run, os3, dest, {"a": {"n": 1}, "b": {"n": 2}})
 
 
+@pytest.mark.parametrize("paused_first", [False, True])
+def test_cancelling_hands_over_the_pipeline_that_the_copy_did_without(programs, os3, paused_first):
+    pipeline, dest = os3.name("stamp"), os3.name("dest")
+    os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"append": {"field": "stamps", "value": "x"}}]})
+    source = os3.create("source", {"a": {}}, settings={"default_pipeline": pipeline})
+    run = follow(programs, os3, source, dest)
+    if paused_first:
+        programs.steer(run, "pause").ok()
+        wait_until(lambda: status(programs, run)["state"] == "paused")
+    programs.steer(run, "cancel").ok()
+    run.wait().expect(1)
+    os3.load(dest, {"direct": {}})
+
+    os3.load(source, {"b": {}})
+    job = {"source": {"index": source}, "dest": {"index": dest}, "follow": True}
+    run = programs.start(job, url=os3.url, state=run.state)
+    await_sources(run, os3, dest, {id: {"stamps": ["x"]} for id in ("a", "b", "direct")})
+
+
+@pytest.mark.crashes
+def test_later_version_of_a_document_that_crashed_a_plugin(programs, os3):
+    source, dest = os3.create("source", {"a": {"fault": "crash"}}), os3.create("dest")
+    run = follow(programs, os3, source, dest, transforms=[{"misbehave": {}}], max_failures=1)
+    os3.load(source, {"a": {}})
+    await_sources(run, os3, dest, {"a": {"seen": True}})
+
+
 def test_later_version_mends_a_reject(programs, os3):
     source = os3.create("source", {"a": {"n": "x"}, "b": {"n": "y"}}, mappings={"dynamic": False})
     dest = os3.create("dest", mappings={"properties": {"n": {"type": "integer"}}})

@@ -279,6 +279,19 @@ def test_changed_job_is_not_mixed_in(programs, os3, stopped):
     assert_exact(programs.run(job, url=os3.url, state=state), os3)
 
 
+@pytest.mark.parametrize("reader", READERS)
+def test_resume_keeps_to_the_index_behind_an_alias_that_has_moved(programs, os3, source, reader):
+    alias = os3.name("alias")
+    os3.put(f"{source}/_alias/{alias}")
+    job = copy_job(os3, alias, reader)
+    first = programs.start(job | {"requests_per_second": 100}, url=os3.url)
+    wait_until(lambda: checkpointed(first.state))
+    first.stop(signal.SIGINT)
+    os3.delete(f"{source}/_alias/{alias}")
+    os3.create("other", {"stranger": {}}, aliases={alias: {}})
+    assert_exact(programs.run(job, url=os3.url, state=first.state), os3)
+
+
 @pytest.mark.parametrize("statistics", ["allowed", "forbidden"])
 def test_replaced_source_is_not_mixed_in(programs, os3, proxy, stopped, source, statistics):
     job, state = stopped

@@ -29,6 +29,8 @@ SETTINGS = {
     "network.host": "127.0.0.1",
     "cluster.routing.allocation.disk.threshold_enabled": False,
     "cluster.max_shards_per_node": 10000,
+    # This breaker counts garbage too, so a test with large documents would fail its successors.
+    "indices.breaker.total.use_real_memory": False,
     "script.disable_max_compilations_rate": True,
     "script.painless.regex.enabled": True,
     "reindex.remote.allowlist": "127.0.0.1:*",
@@ -178,7 +180,7 @@ def running_nodes(major: int, count: int = 1, heap: str = "1g", settings: Any = 
 
 
 @contextmanager
-def server_url(major: int, heap: str = "1g") -> Iterator[str]:
+def server_url(major: int, heap: str = "2g") -> Iterator[str]:
     """The server that REINDEXD_TEST_OS<major>_URL names, or else a new one."""
     if url := os.environ.get(f"REINDEXD_TEST_OS{major}_URL"):
         yield url
