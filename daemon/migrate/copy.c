@@ -5,6 +5,7 @@
 #include "endpoints/cluster_source.h"
 #include "job/job.h"
 #include "migrate/targets.h"
+#include "migrate/wind_down.h"
 #include "pipeline/books.h"
 #include "pipeline/pipeline.h"
 
@@ -128,6 +129,8 @@ int copy_documents(Migration *migration, Error *error) {
     if (r >= 0)
         r = migration_open_sink(migration, &sink, error);
     if (r >= 0 && (job->max_docs == 0 || spent < job->max_docs)) {
+        _cleanup_(wind_down_stopp) __attribute__((unused)) WindDown *wind_down =
+            migration->targets ? wind_down_start(migration) : NULL;
         migration->books->kind = PASS_COPY;
         r = pipeline_run(&(Pass){.source = source,
                                  .chain = migration->chain,

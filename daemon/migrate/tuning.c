@@ -86,6 +86,16 @@ int tuning_apply(Migration *migration, const json_t *indices, Error *error) {
     return r;
 }
 
+void tuning_refresh(Migration *migration) {
+    Error ignored;
+    json_auto_t *undo = NULL;
+    if (state_list(migration->state, TUNING_PREFIX, &undo, &ignored) < 0)
+        return;
+    json_auto_t *indices = json_keys(undo);
+    (void)admin_request(migration->dest_cluster, "POST", indices, "/_refresh?ignore_unavailable=true", NULL,
+                        NULL, &ignored);
+}
+
 /* A new replica copies what is flushed as files, and must index the rest again. */
 static void flush_for_replicas(Cluster *cluster, const json_t *undo) {
     json_auto_t *indices = json_array();

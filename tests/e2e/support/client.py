@@ -9,6 +9,9 @@ from urllib.parse import quote, urlsplit
 
 from .documents import Document, Documents, as_documents, compact, parse_hit, raw_items, raw_members
 
+# OpenSearch 3 adds a header to the reply of _reindex for each search that it ran.
+http.client._MAXHEADERS = 100_000  # type: ignore[attr-defined]
+
 BULK_BYTES = 2_500_000
 PAGE_DOCUMENTS = 5000
 # What can be stored under a name besides an index, in an order in which it can be deleted.
