@@ -62,10 +62,12 @@ class Application:
                 self.expected.pop(id, None)
 
     def keep_writing(self):
+        """A slow reply makes the next request larger, so the rate holds on a busy server."""
         due = time.monotonic()
         while not self.stopping.wait(max(0, due - time.monotonic())):
-            self.write([self.operation() for _ in range(BURST)])
-            due = max(due + BURST / RATE, time.monotonic() - 1)
+            count = min(BURST + int(RATE * max(0, time.monotonic() - due)), RATE)
+            self.write([self.operation() for _ in range(count)])
+            due += count / RATE
 
     def keep_searching(self):
         while not self.stopping.wait(0.05):
