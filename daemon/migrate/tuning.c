@@ -190,6 +190,11 @@ static int replicas_coming(Migration *migration, const char *list, Error *error)
         return r;
     if (!TEXT_IN(json_text_at(explanation, "can_allocate"), "no", "no_valid_shard_copy"))
         return 1;
+    /* That may be because another copy of the shard has just taken the last free node. */
+    json_auto_t *later = NULL;
+    r = cluster_json(cluster, "GET", NULL, &later, error, "/_cluster/health/%s", list);
+    if (r < 0 || json_count(json_at(later, "initializing_shards")) > 0)
+        return r < 0 ? r : 1;
     migration_note(migration,
                    "index \"%s\" has shard copies that no node can take, and the job does not wait for them",
                    json_text_at(shard, "index"));

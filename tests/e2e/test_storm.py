@@ -8,12 +8,14 @@ import random
 import signal
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from support.documents import read_hits
 from support.fault_proxy import FaultProxy
 from support.interruption import QUICK_RETRY, Writer
 from support.programs import is_balanced
+from support.wait import wait_until
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("REINDEXD_STORM_SEEDS", "0-5").split("-"))
 DOCUMENTS = {str(n): {"n": n} for n in range(1000)}
@@ -45,7 +47,8 @@ def run_with_kills(programs, job, url, rng):
         if not workers:
             continue
         if rng.random() < 0.5:
-            os.kill(workers[0], signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(workers[0], signal.SIGKILL)
         elif run.kill().code == -signal.SIGKILL and not run.wait().report["state"].startswith("completed"):
             run = programs.start(job, url=url, state=run.state)
     return run
@@ -65,7 +68,10 @@ def test_nothing_is_lost_or_duplicated(programs, os3, seed):
             if kind != "follow":
                 run.wait()
         if kind == "follow":
-            programs.steer(run, "cutover").ok()
+            # A run that has only just been started again does not hold its folder yet.
+            wait_until(
+                lambda: "does not apply" not in programs.steer(run, "cutover").stderr or not run.running
+            )
         report = run.wait().report
     assert report["state"] == "completed", report["error"]
     assert is_balanced(report) and report["version_conflicts"] == 0
