@@ -158,7 +158,7 @@ class Programs:
 
     def __init__(self, folder: Path, env: dict[str, str] | None = None) -> None:
         self.folder = folder
-        self.env = env or {}
+        self.env = {"XDG_STATE_HOME": str(folder / "user-state")} | (env or {})
         self.config: dict[str, Any] = (
             {"plugin_dirs": [str(FIXTURE_PLUGINS)]} if FIXTURE_PLUGINS.exists() else {}
         )
