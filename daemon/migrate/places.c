@@ -21,7 +21,7 @@ static bool is_piped(const Job *job, const Place *place) {
                               : has_setting(place, "index.default_pipeline", "_none", false);
 }
 
-static int add_place(Places *places, const Target *target, PlacesPurpose purpose, Error *error) {
+static void add_place(Places *places, const Target *target) {
     const Job *job = places->migration->job;
     Place *place = &places->items[places->count];
     json_object_set_new(places->numbers, target->name, json_integer((json_int_t)places->count));
@@ -33,31 +33,38 @@ static int add_place(Places *places, const Target *target, PlacesPurpose purpose
     *place = (Place){.target = target,
                      .aliased = aliased,
                      .owned = pruned || (target->exclusive && job->source.slice.max == 0)};
+}
 
+int places_resolve(const Places *places, Place *place, Error *error) {
+    const Target *target = place->target;
     /* The alias may hide what was written through it, and may have rolled over since. */
     _cleanup_free_ char *both = xasprintf("%s,%s", target->index, target->name);
-    bool reads_both = aliased && !target->data_stream && purpose == PLACES_TO_VERIFY;
+    bool reads_both = place->aliased && !target->data_stream && places->purpose != PLACES_TO_PRUNE;
     int r = indices_resolve(places->migration->dest_cluster, reads_both ? both : target->name,
                             &place->indices, error);
     if (r < 0)
         return error_prefix(error, "could not check the destination");
-    place->piped = is_piped(job, place);
+    place->piped = is_piped(places->migration->job, place);
     return 0;
 }
 
 int places_open(Migration *migration, PlacesPurpose purpose, Places *ret_places, Error *error) {
     size_t count = targets_count(migration->targets);
-    *ret_places =
-        (Places){.migration = migration, .items = xcalloc(count, sizeof(Place)), .numbers = json_object()};
-    int r = 0;
-    for (size_t i = 0; r >= 0 && i < count; i++) {
+    *ret_places = (Places){.migration = migration,
+                           .purpose = purpose,
+                           .items = xcalloc(count, sizeof(Place)),
+                           .numbers = json_object()};
+    for (size_t i = 0; i < count; i++) {
         const Target *target = targets_get(migration->targets, i);
         json_t *number = json_object_get(ret_places->numbers, target->index);
         if (number)
             json_object_set(ret_places->numbers, target->name, number);
         else
-            r = add_place(ret_places, target, purpose, error);
+            add_place(ret_places, target);
     }
+    int r = 0;
+    for (size_t i = 0; r >= 0 && purpose != PLACES_TO_COUNT && i < ret_places->count; i++)
+        r = places_resolve(ret_places, &ret_places->items[i], error);
     return r;
 }
 

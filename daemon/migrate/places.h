@@ -13,21 +13,26 @@ typedef struct Place {
     bool inexact; /* set by a caller who has asked places_why_inexact() */
 } Place;
 
+typedef enum PlacesPurpose {
+    PLACES_TO_COUNT, /* they are left unresolved */
+    PLACES_TO_VERIFY,
+    PLACES_TO_PRUNE, /* an alias's filter then limits what is read */
+} PlacesPurpose;
+
 typedef struct Places {
     Migration *migration;
+    PlacesPurpose purpose;
     Place *items;
     size_t count;
     json_t *numbers; /* of the place, by the name that was written to and by the index's own */
 } Places;
 
-typedef enum PlacesPurpose {
-    PLACES_TO_VERIFY,
-    PLACES_TO_PRUNE, /* an alias's filter then limits what is read */
-} PlacesPurpose;
-
 /* The list is to be released also if this fails. */
 int places_open(Migration *migration, PlacesPurpose purpose, Places *ret_places, Error *error);
 void places_done(Places *places);
+
+/* Asks the server for the place's `indices` and whether it is `piped`. */
+int places_resolve(const Places *places, Place *place, Error *error);
 
 /* NULL for a name that is no target. */
 Place *places_find(const Places *places, Slice name);

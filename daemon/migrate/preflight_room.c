@@ -124,19 +124,22 @@ int preflight_room(const Preflight *preflight, Error *error) {
     Size size = {0};
     int r =
         migration->sources ? measure_indices(migration, &size, error) : measure_file(migration, &size, error);
-    migration->brief = size.bytes > 0 && size.bytes < BRIEF_BYTES && job->requests_per_second <= 0;
-    if (r < 0 || (size.bytes < SMALL_BYTES && !preflight->plan))
+    if (r < 0)
         return r;
+    bool measured = size.bytes > 0;
     /* Counting costs a request an index, so a job counts only if it takes less than everything. */
     bool takes_part = job->source.query || job->source.types.count > 0 || job_is_partial(job);
     for (size_t i = 0; migration->sources && i < migration->sources->count; i++)
         takes_part |= migration->sources->items[i].filter != NULL;
-    if (migration->sources && (takes_part || preflight->plan)) {
+    if (migration->sources && ((takes_part && size.bytes >= BRIEF_BYTES) || preflight->plan)) {
         if ((r = narrow(migration, takes_part, &size, error)) < 0)
             return r;
         json_object_set_new(preflight->plan, "documents", json_integer(size.documents));
     }
+    migration->brief = measured && size.bytes < BRIEF_BYTES && job->requests_per_second <= 0;
     if (size.bytes > 0)
         json_object_set_new(preflight->plan, "bytes", json_integer(size.bytes));
-    return has_disks ? check_disks(preflight, size.bytes, error) : 0;
+    return has_disks && (size.bytes >= SMALL_BYTES || preflight->plan)
+               ? check_disks(preflight, size.bytes, error)
+               : 0;
 }

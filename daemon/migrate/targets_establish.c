@@ -77,19 +77,24 @@ static int measure(Group *group, Error *error) {
     json_auto_t *seq_nos = NULL;
     int r = survey_seq_nos(cluster, indices, &seq_nos, error);
 
-    json_auto_t *written = json_array();
+    /* Only an index that looks empty needs a refresh to tell, and one in use is spared it. */
+    json_auto_t *doubtful = json_array();
     for (size_t i = 0; r == 0 && i < group->count; i++) {
         Entry *entry = group->entries[i];
         json_t *highest = json_at(seq_nos, entry->survey.index);
         if (json_at(group->made, entry->name) || (is_unwritten(highest) && !entry->survey.streamed)) {
             json_object_set_new(entry->record, "count", json_integer(0));
-        } else {
-            json_object_set(entry->record, "seq_nos", highest);
-            json_array_append_new(written, json_string(entry->name));
+            continue;
+        }
+        json_object_set(entry->record, "seq_nos", highest);
+        r = count_documents(cluster, entry, error);
+        if (json_count(json_at(entry->record, "count")) == 0) {
+            json_object_del(entry->record, "count");
+            json_array_append_new(doubtful, json_string(entry->name));
         }
     }
     if (r == 0 && cluster_can(cluster)->index_admin)
-        r = admin_request(cluster, "POST", written, "/_refresh?ignore_unavailable=true", NULL, NULL, error);
+        r = admin_request(cluster, "POST", doubtful, "/_refresh?ignore_unavailable=true", NULL, NULL, error);
     r = r == -EPERM ? 0 : r;
     for (size_t i = 0; r == 0 && i < group->count; i++)
         if (!json_at(group->entries[i]->record, "count"))

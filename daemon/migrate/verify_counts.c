@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "cluster/admin.h"
 #include "migrate/audit.h"
 #include "migrate/verify.h"
 #include "migrate/verify_report.h"
@@ -18,7 +19,7 @@
 
 /* What one or more places should hold together. */
 typedef struct Expectation {
-    const Place *places;
+    Place *places;
     size_t count;
     int64_t least;
     int64_t most;
@@ -81,50 +82,62 @@ static Expectation expect_from_counters(const Places *places) {
     return (Expectation){places->items, places->count, MAX(created - deleted_copies, 0), most};
 }
 
-static int count_index(Cluster *cluster, const Place *place, int64_t *ret_count, Error *error) {
-    _cleanup_free_ char *name = url_encode(place->target->name);
-    _cleanup_free_ char *index = url_encode(place->target->index);
-    bool both = place->aliased && !place->target->data_stream;
+/* An alias may hide what was written through it, so its index is named too, in the same request. */
+static json_t *names_of(const Expectation *expectation) {
+    json_t *names = json_array();
+    for (const Place *place = expectation->places; place < expectation->places + expectation->count;
+         place++) {
+        const Target *target = place->target;
+        json_array_append_new(names, place->aliased && !target->data_stream
+                                         ? json_sprintf("%s,%s", target->name, target->index)
+                                         : json_string(target->name));
+    }
+    return names;
+}
+
+static int add_count(Cluster *cluster, const char *list, int64_t *count, Error *error) {
     json_auto_t *reply = NULL;
-    int r = cluster_json(cluster, "GET", NULL, &reply, error, "/%s%s%s/_count", name, both ? "," : "",
-                         both ? index : "");
+    int r = cluster_json(cluster, "GET", NULL, &reply, error, "/%s/_count", list);
     if (r < 0)
         return r;
     if (!json_is_integer(json_at(reply, "count")) ||
         json_integer_value(json_at(reply, "_shards", "successful")) <
             json_integer_value(json_at(reply, "_shards", "total")))
-        return error_set(error, -EAGAIN, "could not count \"%s\": not every shard answered",
-                         place->target->name);
-    *ret_count = json_integer_value(json_at(reply, "count"));
+        return error_set(error, -EAGAIN, "could not count \"%.200s\": not every shard answered", list);
+    *count += json_integer_value(json_at(reply, "count"));
     return 0;
 }
 
-static int count_places(Cluster *cluster, const Expectation *expectation, int64_t *ret_count, Error *error) {
+static int count_places(Cluster *cluster, const json_t *names, int64_t *ret_count, Error *error) {
+    json_auto_t *lists = admin_name_lists(names);
     *ret_count = 0;
-    for (size_t i = 0; i < expectation->count; i++) {
-        int64_t count = 0;
+    int r = 0;
+    for (size_t i = 0; r >= 0 && i < json_array_size(lists); i++) {
         Backoff backoff = cluster_backoff(cluster);
-        int r;
-        while ((r = count_index(cluster, &expectation->places[i], &count, error)) == -EAGAIN)
+        while ((r = add_count(cluster, json_string_value(json_array_get(lists, i)), ret_count, error)) ==
+               -EAGAIN)
             if ((r = backoff_wait(&backoff, OBSTACLE_UNREACHABLE, error)) < 0)
                 break;
-        if (r < 0)
-            return r;
-        *ret_count += count;
     }
-    return 0;
+    return r;
 }
 
-static int refresh(Cluster *cluster, const Expectation *expectation, bool *ret_refused, Error *error) {
-    *ret_refused = !cluster_can(cluster)->index_admin;
-    for (size_t i = 0; !*ret_refused && i < expectation->count; i++) {
-        _cleanup_free_ char *name = url_encode(expectation->places[i].target->name);
-        int r = cluster_json(cluster, "POST", NULL, NULL, error, "/%s/_refresh", name);
-        *ret_refused = r == -EPERM;
-        if (r < 0 && r != -EPERM)
-            return r;
+static int refresh(Cluster *cluster, const json_t *names, bool *ret_refused, Error *error) {
+    int r = cluster_can(cluster)->index_admin
+                ? admin_request(cluster, "POST", names, "/_refresh", NULL, NULL, error)
+                : -EPERM;
+    *ret_refused = r == -EPERM;
+    return *ret_refused ? 0 : r;
+}
+
+static int find_pipeline(const Places *places, const Expectation *expectation, bool *ret_piped,
+                         Error *error) {
+    int r = 0;
+    for (size_t i = 0; r >= 0 && !*ret_piped && i < expectation->count; i++) {
+        r = places_resolve(places, &expectation->places[i], error);
+        *ret_piped = expectation->places[i].piped;
     }
-    return 0;
+    return r;
 }
 
 static bool is_met(const Expectation *expectation, int64_t count) {
@@ -146,23 +159,26 @@ static int refuse_count(const Expectation *expectation, int64_t count, Error *er
                       "Something else may be writing there. `reindexctl verify` lists the differences.");
 }
 
-static int check(Migration *migration, Expectation *expectation, json_t *report, Error *error) {
-    bool piped = false;
+static int check(const Places *places, Expectation *expectation, json_t *report, Error *error) {
+    Migration *migration = places->migration;
     for (size_t i = 0; i < expectation->count; i++) {
-        piped |= expectation->places[i].piped;
+
         /* Pruning spares the earlier copies of rejected documents. */
         const Place *place = &expectation->places[i];
         if (!place->owned || (!place->target->exclusive && books_open_rejects(migration->books) > 0))
             expectation->most = NO_BOUND;
     }
 
+    json_auto_t *names = names_of(expectation);
     int64_t count = 0;
-    int r = count_places(migration->dest_cluster, expectation, &count, error);
-    bool lags = false;
+    int r = count_places(migration->dest_cluster, names, &count, error);
+    bool piped = false, lags = false;
+    if (r >= 0 && !is_met(expectation, count))
+        r = find_pipeline(places, expectation, &piped, error);
     for (int i = 0; r >= 0 && !is_met(expectation, count) && !piped && i < RECOUNTS; i++)
-        if ((r = refresh(migration->dest_cluster, expectation, &lags, error)) >= 0 &&
+        if ((r = refresh(migration->dest_cluster, names, &lags, error)) >= 0 &&
             (r = stop_sleep(RECOUNT_WAIT_MS, error)) >= 0)
-            r = count_places(migration->dest_cluster, expectation, &count, error);
+            r = count_places(migration->dest_cluster, names, &count, error);
     if (r < 0)
         return r;
 
@@ -190,7 +206,7 @@ static int check(Migration *migration, Expectation *expectation, json_t *report,
 
 static int check_all(Migration *migration, json_t *report, Error *error) {
     _cleanup_(places_done) Places places = {0};
-    int r = places_open(migration, PLACES_TO_VERIFY, &places, error);
+    int r = places_open(migration, PLACES_TO_COUNT, &places, error);
     if (r < 0 || places.count == 0)
         return r;
 
@@ -200,7 +216,7 @@ static int check_all(Migration *migration, json_t *report, Error *error) {
     else
         expectations[0] = expect_from_counters(&places);
     for (size_t i = 0; r >= 0 && i < (migration->ledger ? places.count : 1); i++)
-        r = check(migration, &expectations[i], report, error);
+        r = check(&places, &expectations[i], report, error);
     return r;
 }
 
