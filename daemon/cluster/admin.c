@@ -3,15 +3,12 @@
 
 #include "base/memory.h"
 
-/* Servers take a request line of 4 kB, which also holds a proxy's prefix and the parameters. */
-#define LIST_SIZE 3000
-
 json_t *admin_name_lists(const json_t *names) {
     json_t *lists = json_array();
     _cleanup_(buffer_done) Buffer list = {0};
     for (size_t i = 0; i < json_array_size(names); i++) {
         _cleanup_free_ char *name = url_encode(json_string_value(json_array_get(names, i)));
-        if (list.size > 0 && list.size + strlen(name) >= LIST_SIZE) {
+        if (list.size > 0 && list.size + strlen(name) >= LONGEST_NAME_LIST) {
             json_array_append_new(lists, json_stringn(list.data, list.size));
             list.size = 0;
         }

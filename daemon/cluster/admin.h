@@ -3,6 +3,9 @@
 
 #include "cluster/cluster.h"
 
+/* Servers take a request line of 4 kB, which also holds a proxy's prefix and the parameters. */
+#define LONGEST_NAME_LIST 3000
+
 /* Sends METHOD /NAME,NAME...SUFFIX in as few requests as a server's limit on URLs allows, and merges the
  * replies. `names` is an array; an empty one sends nothing. `body` and `ret_reply` may be NULL. */
 int admin_request(Cluster *cluster, const char *method, const json_t *names, const char *suffix,

@@ -7,9 +7,6 @@
 #include "endpoints/scroll.h"
 #include "endpoints/snapshot.h"
 
-/* Servers take request lines of 4 kB. */
-#define LONGEST_NAME_LIST 3000
-
 typedef enum PartStatus {
     PART_WAITING,
     PART_BUSY, /* a lane is opening or closing it, and has it to itself but for the cursor */

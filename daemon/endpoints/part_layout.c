@@ -2,6 +2,7 @@
 #include "endpoints/part.h"
 
 #include "base/memory.h"
+#include "cluster/admin.h"
 
 #define DEFAULT_RESULT_WINDOW 10000
 

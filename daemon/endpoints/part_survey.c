@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 
 /* An older survey is still safe, but a resume would read again all that came after it. */
 #define SURVEY_LIFE_MS 5000

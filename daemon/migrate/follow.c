@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "endpoints/cursor.h"
 #include "migrate/reconcile.h"
+#include "migrate/sources.h"
 #include "pipeline/books.h"
 #include "pipeline/pipeline.h"
 #include "state/ledger_follow.h"
@@ -85,7 +86,7 @@ int follow_catch_up(Migration *migration, Error *error) {
     Ledger *ledger = migration->ledger;
     _cleanup_(sink_closep) Sink *sink = NULL;
     int r = ledger_start_following(ledger, error);
-    if (r < 0 || (r = migration_find_new_sources(migration, error)) < 0 ||
+    if (r < 0 || (r = sources_find_new(migration, error)) < 0 ||
         (r = migration_open_sink(migration, &sink, error)) < 0)
         return r;
 

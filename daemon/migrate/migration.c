@@ -11,6 +11,7 @@
 #include "endpoints/file_sink.h"
 #include "endpoints/file_source.h"
 #include "job/job.h"
+#include "migrate/sources.h"
 #include "migrate/targets.h"
 #include "pipeline/books.h"
 
@@ -109,7 +110,7 @@ static void note_from_source(void *migration, const char *text) {
 }
 
 static int find_deleted(void *migration, Error *error) {
-    return migration_find_deleted_sources(migration, error);
+    return sources_find_deleted(migration, error);
 }
 
 ClusterSourceOptions migration_source_options(Migration *migration, State *state) {

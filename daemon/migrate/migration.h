@@ -84,16 +84,6 @@ int migration_open_clusters(Migration *migration, Error *error);
 /* Reaches both sides and opens the chain, once. It writes nothing to either side. */
 int migration_connect(Migration *migration, Error *error);
 
-/* Puts the source indices into the next checkpoint, after which they no longer follow the job's aliases. */
-int migration_record_sources(Migration *migration, Error *error);
-
-/* Adds the indices that an alias, a data stream or a wildcard has gained since. No source may be open. */
-int migration_find_new_sources(Migration *migration, Error *error);
-
-/* Marks the indices that came by an alias, a data stream or a wildcard and have been deleted since. Fails if
- * one has been replaced. Thread-safe. */
-int migration_find_deleted_sources(Migration *migration, Error *error);
-
 /* A NULL state reads from the start. */
 ClusterSourceOptions migration_source_options(Migration *migration, State *state);
 int migration_open_source(Migration *migration, State *state, Source **ret_source, Error *error);

@@ -7,6 +7,7 @@
 #include "migrate/cutover.h"
 #include "migrate/follow.h"
 #include "migrate/preflight.h"
+#include "migrate/sources.h"
 #include "migrate/targets.h"
 #include "migrate/verify.h"
 #include "pipeline/books.h"
@@ -65,7 +66,7 @@ static int start(Migration *migration, Error *error) {
 
     json_auto_t *now = fingerprint(migration);
     if ((r = state_put(migration->state, FINGERPRINT_KEY, now, error)) < 0 ||
-        (r = migration_record_sources(migration, error)) < 0)
+        (r = sources_record(migration, error)) < 0)
         return r;
     return migration_reach(migration, MILESTONE_STARTED, error);
 }

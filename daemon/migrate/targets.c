@@ -4,6 +4,7 @@
 #include "cluster/admin.h"
 #include "job/job.h"
 #include "migrate/fit.h"
+#include "migrate/replicas.h"
 #include "migrate/targets_table.h"
 #include "migrate/tuning.h"
 
@@ -215,7 +216,7 @@ int targets_await_replicas(Targets *targets, Error *error) {
     for (size_t i = 0; i < targets->ready_count && cluster_can(migration->dest_cluster)->index_admin; i++)
         if (json_is_true(json_at(targets->ready[i]->record, "vacant")) || job_has_cutover(migration->job))
             json_array_append_new(indices, json_string(targets->ready[i]->target.index));
-    return tuning_await_replicas(migration, indices, error);
+    return replicas_await(migration, indices, error);
 }
 
 int targets_refresh(Targets *targets, Error *error) {

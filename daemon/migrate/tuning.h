@@ -17,8 +17,5 @@ int tuning_apply(Migration *migration, const json_t *indices, Error *error);
 /* Undoes all that is on record. */
 int tuning_undo(Migration *migration, Error *error);
 
-/* Returns once every replica of the indices is in place or has nowhere to go. */
-int tuning_await_replicas(Migration *migration, const json_t *indices, Error *error);
-
 /* Refreshes the tuned indices. It only saves time, so a failure is left for the next request to meet. */
 void tuning_refresh(Migration *migration);
