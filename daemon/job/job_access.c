@@ -144,11 +144,15 @@ static int check_file(const Job *job, const Config *config, const char *path, Er
     return job_file_open(config, path, &file, error) < 0 ? error_prefix(error, "%s", job->subject) : 0;
 }
 
+/* The plugin takes a script's text in several spellings, so only a plain "id" counts as stored. */
 static bool is_inline_script(const JobStep *step) {
     if (strcmp(step->name, "painless") != 0)
         return false;
     _cleanup_(arena_done) Arena arena = {0};
-    return reader_find(slice_of(step->parameters), SLICE("source"), &arena).data != NULL;
+    Slice parameters = slice_of(step->parameters);
+    return !reader_find(parameters, SLICE("id"), &arena).data ||
+           reader_find(parameters, SLICE("source"), &arena).data ||
+           reader_find(parameters, SLICE("inline"), &arena).data;
 }
 
 int job_check(const Job *job, const Config *config, Error *error) {

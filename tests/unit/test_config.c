@@ -158,13 +158,18 @@ static void test_stored_scripts_only(void **state) {
     (void)state;
     _cleanup_(config_freep) Config *config =
         load("{\"stored_scripts_only\":true,\"clusters\":{\"default\":{\"url\":\"http://h\"}}}");
-    const char *const scripts[] = {",\"script\":{\"id\":\"x\"}", ",\"script\":\"x\"",
+    const char *const scripts[] = {",\"script\":{\"id\":\"x\"}",
+                                   ",\"transforms\":[{\"painless\":{\"id\":\"x\"}}]",
+                                   ",\"script\":\"x\"",
+                                   ",\"transforms\":[{\"painless\":\"x\"}]",
+                                   ",\"transforms\":[{\"painless\":{\"inline\":\"x\"}}]",
+                                   ",\"transforms\":[{\"painless\":{\"id\":\"x\",\"inline\":\"x\"}}]",
                                    ",\"script\":{\"inline\":\"x\"}",
                                    ",\"transforms\":[{\"painless\":{\"\\u0073ource\":\"x\"}}]"};
     for (size_t i = 0; i < ELEMENTSOF(scripts); i++) {
         Error error;
         _cleanup_(job_freep) Job *job = job_of("\"index\":\"a\"", scripts[i]);
-        assert_int_equal(job_check(job, config, &error), i == 0 ? 0 : -EINVAL);
+        assert_int_equal(job_check(job, config, &error), i < 2 ? 0 : -EINVAL);
     }
 }
 
