@@ -18,6 +18,14 @@ static bool is_word(Slice raw, const char *word) {
     return slice_equal(raw, slice_of(word));
 }
 
+static int read_file_name(Reader *reader, const Key *key, Slice raw, void *field) {
+    int r = read_text(reader, key, raw, field);
+    if (r < 0 || strcmp(*(const char **)field, "-") != 0)
+        return r;
+    reader_fail(reader, raw, "cannot be standard input or output, where a job could not be resumed");
+    return error_hint(reader->error, "Name a file. For one that is called \"-\", write \"./-\".");
+}
+
 /* source */
 
 static int read_secret(Reader *reader, const Key *key, Slice raw, void *field) {
@@ -112,7 +120,7 @@ static const Key source_keys[] = {
     {"index", read_names, .offset = offsetof(JobSource, indices)},
     {"type", read_names, .offset = offsetof(JobSource, types)},
     {"cluster", read_text, .offset = offsetof(JobSource, cluster)},
-    {"file", read_text, .offset = offsetof(JobSource, file)},
+    {"file", read_file_name, .offset = offsetof(JobSource, file)},
     {"remote", read_remote, offsetof(JobSource, remote), .members = remote_keys},
     {"query", read_raw, .offset = offsetof(JobSource, query)},
     {"sort", read_sort, .offset = offsetof(JobSource, sort)},
@@ -202,7 +210,7 @@ static const Key dest_keys[] = {
     {"index", read_text, .offset = offsetof(JobDest, index)},
     {"type", read_text, .offset = offsetof(JobDest, type)},
     {"cluster", read_text, .offset = offsetof(JobDest, cluster)},
-    {"file", read_text, .offset = offsetof(JobDest, file)},
+    {"file", read_file_name, .offset = offsetof(JobDest, file)},
     {"overwrite", read_boolean, .offset = offsetof(JobDest, overwrite)},
     {"op_type", read_word, offsetof(JobDest, op_type), .words = WORDS("index", "create", "update")},
     {"upsert", read_boolean, .offset = offsetof(JobDest, upsert)},

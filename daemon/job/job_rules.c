@@ -70,10 +70,12 @@ static int check_source(Reader *reader, const Job *job) {
 
 static int check_dest(Reader *reader, const Job *job) {
     const JobDest *dest = &job->dest;
-    if (!reader_given(reader, "dest"))
-        return reader_fail_at(reader, "dest", "is missing");
-    if (!dest->file && !dest->index)
-        return reader_fail_at(reader, "dest", "needs \"index\" or \"file\"");
+    if (!dest->file && !dest->index) {
+        reader_fail_at(reader, "dest",
+                       reader_given(reader, "dest") ? "needs \"index\" or \"file\"" : "is missing");
+        return error_hint(reader->error, "To keep the source's names, or to leave them to a transform or "
+                                         "script, write \"index\": \"{{_index}}\" in \"dest\".");
+    }
     if (job->source.cluster && !dest->cluster && !dest->file) {
         reader_fail_at(reader, "dest", "needs \"cluster\", because \"source\" names one");
         return error_hint(reader->error, "Name the same cluster, or \"" CONFIG_DEFAULT_CLUSTER "\".");

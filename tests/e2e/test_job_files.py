@@ -41,6 +41,9 @@ def test_a_pasted_job_runs(programs, tmp_path, saved):
         (('"set"', '"sett"'), "line 6"),
         (('{ "file": "in" }', '{ "index": "in" }'), "--url"),
         (('"out"', '"absent/out"'), "could not open the folder"),
+        (('"in"', '"-"'), 'line 4: "source.file" cannot be standard input or output'),
+        (('"out"', '"-"'), 'line 5: "dest.file" cannot be standard input or output'),
+        (('{ "file": "out" }', "{}"), 'write "index": "{{_index}}"'),
     ],
 )
 def test_a_bad_job_says_where_and_writes_nothing(programs, tmp_path, change, message):

@@ -24,7 +24,7 @@ OBJECTS = {
     "cutover": {"alias": "x"},
 }
 VALUES = [None, True, False, "true", -2, -1, 0, 1, 2, 1024, 1025, 1.5, 2.0, "5", "", "x", "5s", "5 s", "=r"]
-VALUES += ["http://h:9200/p", [], ["x"], [1], {}, {"x": "y"}, [{"rename": {}}], [{"a/b": {}}], [{}]]
+VALUES += ["-", "http://h:9200/p", [], ["x"], [1], {}, {"x": "y"}, [{"rename": {}}], [{"a/b": {}}], [{}]]
 # JSON Schema cannot compare one value with another.
 COMPARISONS = re.compile(r'must not exceed|must be below "max"|differs from the other')
 
