@@ -1,6 +1,7 @@
 /* Reading the configuration. */
 #include "job/config.h"
 
+#include <ctype.h>
 #include <libgen.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -106,11 +107,31 @@ static int read_clusters(Reader *reader, const Key *key, Slice raw, void *field)
 
 /* The top level */
 
+/* What an editor may have added to a key in text. A key of random bytes is taken as it is. */
+static const char *key_file_fault(Slice secret) {
+    if (text_is_utf16(secret) && secret.size >= 4 && (secret.data[2] == '\0' || secret.data[3] == '\0'))
+        return "is saved as UTF-16";
+    for (size_t i = 0; i < secret.size; i++)
+        if (!isprint((unsigned char)secret.data[i]) && !isspace((unsigned char)secret.data[i]))
+            return NULL;
+    return text_trimmed(secret).size < secret.size ? "has blank lines or white space around it" : NULL;
+}
+
 static int add_key(Reader *reader, const char *name, Slice raw, void *context) {
     Config *config = context;
     ConfigKey *key = &config->keys[config->key_count++];
     key->name = name;
-    return read_secret_bytes(reader, NULL, raw, &key->secret);
+    if (read_secret_bytes(reader, NULL, raw, &key->secret) < 0)
+        return -EINVAL;
+
+    /* Unlike a wrong password, a wrong key would go unnoticed. */
+    const char *fault = raw.data[0] == '{' ? key_file_fault(key->secret) : NULL;
+    if (!fault)
+        return 0;
+    reader_fail(reader, raw, "%s, which would change every value made with it", fault);
+    return error_hint(
+        reader->error,
+        "Save the key alone, as UTF-8. White space that belongs to it can be given through \"${NAME}\".");
 }
 
 static int read_keys(Reader *reader, const Key *key, Slice raw, void *field) {

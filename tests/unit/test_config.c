@@ -94,6 +94,24 @@ static void test_refusals(void **state) {
     }
 }
 
+static void test_key_files(void **state) {
+    (void)state;
+    const char *text = "{\"keys\":{\"k\":{\"file\":\"key\"}}}";
+    scratch_write("key", "\xFF\xFE\x01\x80 ");
+    _cleanup_(config_freep) Config *binary = load(text);
+    assert_true(slice_equal(config_key(binary, "k")->secret, SLICE("\xFF\xFE\x01\x80 ")));
+
+    const Slice edited[] = {SLICE("k\n\n"), SLICE("k \n"), SLICE("\nk\n"), SLICE("k\r"),
+                            SLICE("\xFF\xFEk\0")};
+    for (size_t i = 0; i < ELEMENTSOF(edited); i++) {
+        Error error;
+        Config *config = NULL;
+        assert_int_equal(file_replace("key", edited[i], 0600, &error), 0);
+        assert_int_equal(config_load(&(ConfigOptions){.path = "config.json"}, &config, &error), -EINVAL);
+        assert_holds(error.message, "would change every value");
+    }
+}
+
 static void test_a_client_needs_no_secrets(void **state) {
     (void)state;
     _cleanup_(config_freep) Config *config =
@@ -204,6 +222,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_secrets_and_handing_over),
         scratch_test(test_refusals),
+        scratch_test(test_key_files),
         scratch_test(test_a_client_needs_no_secrets),
         scratch_test(test_credentials_stay_with_their_address),
         scratch_test(test_remotes),
