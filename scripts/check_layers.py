@@ -35,7 +35,7 @@ def daemon_faults(folder: Path) -> Iterator[str]:
         return
     for place, header in includes(folder):
         target = header.partition("/")[0]
-        if ".." in header:
+        if "./" in header:
             yield f'{place}: "{header}" must be named from daemon/'
         elif target in DEPTH and target != folder.name and DEPTH[target] <= DEPTH[folder.name]:
             yield f'{place}: "{header}" is not in a layer below {folder.name}/'

@@ -98,16 +98,25 @@ static void write_line(int priority, const char *message) {
     (void)fprintf(stderr, "%s\n", buffer_string(&line));
 }
 
-static void emit(int priority, const char *message, json_t *extra_fields) {
+/* `dropped` counts the messages like this one that were left out before it. */
+_printf_(4, 0) static void emit(int priority, json_t *extra_fields, unsigned dropped, const char *format,
+                                va_list arguments) {
+    char message[MESSAGE_SIZE];
+    (void)vsnprintf(message, sizeof message, format, arguments);
     json_auto_t *fields = options.fields ? options.fields() : json_object();
     json_object_update(fields, extra_fields);
 
-    const char *job = options.foreground ? NULL : json_string_value(json_object_get(fields, "JOB_ID"));
-    _cleanup_free_ char *text = job ? xasprintf("job %s: %s", job, message) : xstrdup(message);
+    _cleanup_(buffer_done) Buffer text = {0};
+    const char *job = json_text_at(fields, "JOB_ID");
+    if (job && !options.foreground)
+        buffer_printf(&text, "job %s: ", job);
+    buffer_append(&text, slice_of(message));
+    if (dropped > 0)
+        buffer_printf(&text, " (%u like it left out)", dropped);
     if (to_journal)
-        send_to_journal(priority, text, fields);
+        send_to_journal(priority, buffer_string(&text), fields);
     else
-        write_line(priority, text);
+        write_line(priority, buffer_string(&text));
 }
 
 static bool admit_repeat(const char *format, unsigned *ret_dropped) {
@@ -136,30 +145,21 @@ static bool admit_repeat(const char *format, unsigned *ret_dropped) {
 
 void log_message(int priority, const char *format, ...) {
     unsigned dropped = 0;
-    if (!debugging && (priority >= LOG_DEBUG || !admit_repeat(format, &dropped)))
+    if (!debugging && !admit_repeat(format, &dropped))
         return;
-
-    char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    emit(priority, NULL, dropped, format, arguments);
     va_end(arguments);
-
-    _cleanup_free_ char *counted = dropped ? xasprintf("%s (%u like it left out)", message, dropped) : NULL;
-    emit(priority, counted ? counted : message, NULL);
 }
 
 void log_event(int priority, LogEvent event, json_t *fields, const char *format, ...) {
     json_auto_t *owned = fields ? fields : json_object();
     if (options.foreground && priority != LOG_WARNING && !to_journal && !debugging)
         return;
-
-    char message[MESSAGE_SIZE];
+    json_object_set_new(owned, "MESSAGE_ID", json_string(message_ids[event]));
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    emit(priority, owned, 0, format, arguments);
     va_end(arguments);
-
-    json_object_set_new(owned, "MESSAGE_ID", json_string(message_ids[event]));
-    emit(priority, message, owned);
 }

@@ -1,6 +1,9 @@
 /* Attributes and small macros that every layer uses. */
 #pragma once
 
+#include <stddef.h>
+#include <sys/param.h> /* MIN and MAX */
+
 #define _cleanup_(function) __attribute__((cleanup(function)))
 #define _printf_(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
@@ -26,8 +29,5 @@
     static inline void destructor##p(Type **pointer) {                                                       \
         destructor(*pointer);                                                                                \
     }
-
-#include <stddef.h>
-#include <sys/param.h> /* MIN and MAX */
 
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)

@@ -59,9 +59,8 @@ typedef struct ClusterConfig {
     const char *key_password;
     bool accept_invalid_cert;
 
-    const char *proxy; /* a URL, which may hold credentials */
-    const char
-        *version; /* "elasticsearch 7.10.2", "opensearch 2.19" or "opensearch serverless"; NULL to ask */
+    const char *proxy;   /* a URL, which may hold credentials */
+    const char *version; /* such as "opensearch 2.19"; NULL to ask */
     int64_t connect_timeout_ms;
     int64_t socket_timeout_ms; /* the longest silence within a request */
     Compression compression;

@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <xxhash.h>
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/plain_text.h"
@@ -211,13 +210,6 @@ int job_parse(Slice text, const char *name, Job **ret_job, Error *error) {
     job->source.expression = join_names(&job->source.indices, &job->arena);
     *ret_job = TAKE_PTR(draft.job);
     return 0;
-}
-
-int job_load(const char *path, Job **ret_job, Error *error) {
-    _cleanup_(buffer_done) Buffer text = {0};
-    if (file_read(path, LIMIT_JOB_SIZE, &text, error) < 0)
-        return error_set(error, -EINVAL, "%s", error->message);
-    return job_parse(buffer_slice(&text), path, ret_job, error);
 }
 
 void job_free(Job *job) {

@@ -99,7 +99,7 @@ typedef struct JobDest {
 
 typedef struct JobStep {
     const char *name;       /* the plugin's: letters, digits, "_" and "-" */
-    const char *parameters; /* raw object */
+    const char *parameters; /* raw object, or any other value as the plugin's shorthand */
     unsigned line;
     bool is_script; /* made from `script`: "painless" with {source or id, params} */
 } JobStep;
@@ -186,10 +186,9 @@ typedef struct Job {
     Arena arena;
 } Job;
 
-/* Both give -EINVAL for a bad job, with the line and the cause, and -ENODATA for one that is empty or breaks
+/* Gives -EINVAL for a bad job, with the line and the cause, and -ENODATA for one that is empty or breaks
  * off, as a file does while it is being copied. `name` is for messages. */
 int job_parse(Slice text, const char *name, Job **ret_job, Error *error);
-int job_load(const char *path, Job **ret_job, Error *error);
 void job_free(Job *job);
 DEFINE_CLEANUP(Job, job_free)
 

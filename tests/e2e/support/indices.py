@@ -6,7 +6,6 @@ from .client import Cluster, escape
 from .fault_proxy import Fault
 from .loopback import Reply
 
-KEYWORD = {"type": "keyword"}
 TUNED = {"index.number_of_replicas": "0", "index.refresh_interval": "-1"}
 
 
