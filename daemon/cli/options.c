@@ -140,6 +140,7 @@ int options_find_socket(const Options *options, char **ret_path, Error *error) {
 
 int job_text_read(const char *path, JobText *ret_job, Error *error) {
     bool piped = strcmp(path, "-") == 0;
+    ret_job->path = path;
     ret_job->name = piped ? "stdin" : path;
     int r = piped ? file_read_fd(STDIN_FILENO, ret_job->name, LIMIT_JOB_SIZE, &ret_job->text, error)
                   : file_read(path, LIMIT_JOB_SIZE, &ret_job->text, error);

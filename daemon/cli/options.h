@@ -35,6 +35,7 @@ int options_find_socket(const Options *options, char **ret_path, Error *error);
 
 /* A job file that the command line names; "-" is standard input. */
 typedef struct JobText {
+    const char *path; /* as it was given */
     const char *name;
     Buffer text;
     Job *job;

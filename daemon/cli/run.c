@@ -1,13 +1,10 @@
 /* `reindexctl run`: finds the job's folder, and starts or resumes the job in it. */
-#include <inttypes.h>
-#include <xxhash.h>
-
 #include "base/directory.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/default_folder.h"
 #include "cli/foreground.h"
 #include "cli/show.h"
 #include "cli/terminal.h"
@@ -28,27 +25,6 @@ static void run_done(Run *run) {
     config_free(run->config);
     job_text_done(&run->job);
     free(run->id);
-}
-
-/* The same command finds the same folder: it is named for the job file, the directory and the clusters. */
-static int default_folder(const Run *run, char **ret_path, Error *error) {
-    const char *state_home = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    bool use_home = !state_home || state_home[0] != '/';
-    if (use_home && !home) {
-        error_format(error, -EINVAL, "there is no home directory to keep the job's state in");
-        return error_hint(error, "Give --state DIR.");
-    }
-
-    const Config *config = run->config;
-    const ClusterConfig *cluster = config_cluster(config, CONFIG_DEFAULT_CLUSTER);
-    _cleanup_free_ char *file = realpath(run->options->subject, NULL);
-    _cleanup_free_ char *key = xasprintf("%s\n%s\n%s\n%s", file ? file : run->job.job->redacted,
-                                         config->file_base ? config->file_base : "",
-                                         config->path ? config->path : "", cluster ? cluster->url : "");
-    *ret_path = xasprintf("%s%s/reindexd/%s-%08" PRIx32, use_home ? home : state_home,
-                          use_home ? "/.local/state" : "", run->id, (uint32_t)XXH3_64bits(key, strlen(key)));
-    return 0;
 }
 
 /* The job's files have common names, and must not replace somebody's own. */
@@ -148,6 +124,8 @@ static int run_in_folder(Run *run, const char *path, Error *error) {
     Folder *folder = run->folder;
     folder_describe_job(folder, run->job.job);
     foreground_remember(folder, run->options, run->config);
+    if (!run->options->state)
+        default_folder_apply_retention(folder, run->config);
     steer_requeue(folder, DEMAND_NONE);
     r = foreground_supervise(folder, run->config, error);
     if (r < 0)
@@ -185,7 +163,7 @@ int command_run(const Options *options, Error *error) {
         return report_refusal(&run, error);
 
     _cleanup_free_ char *path = options->state ? xstrdup(options->state) : NULL;
-    if (!path && default_folder(&run, &path, error) < 0)
+    if (!path && default_folder_path(run.id, &run.job, run.config, &path, error) < 0)
         return error->code;
     return run_in_folder(&run, path, error);
 }

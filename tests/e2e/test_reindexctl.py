@@ -89,6 +89,32 @@ def test_same_command_resumes_and_then_runs_anew(programs):
     assert ctl(programs, "run", path, "--json", **home).ok().json["total"] == 1
 
 
+def test_default_folders_expire_by_their_own_retention(programs):
+    home = programs.folder / "user-state/reindexd"
+
+    def start(name, job, *arguments, **config):
+        path = programs.write_job(job).rename(programs.folder / f"{name}.json")
+        return programs.spawn(REINDEXCTL, "run", path, *arguments, "--config", programs.write_config(config))
+
+    killed = start("killed", slow_job(programs), retention="1d")
+    status_of(programs, wait_until(lambda: next(home.glob("killed-*"), None)))
+    killed.kill()
+    start("old", file_job(programs), retention="1d").wait().ok()
+    start("failed", file_job(programs) | {"source": {"file": "absent"}}, retention="1d").wait()
+    start("recent", file_job(programs)).wait().ok()
+    start("forever", file_job(programs), retention=False).wait().ok()
+    start("named", file_job(programs), "--state", home / "named", retention="1d").wait().ok()
+
+    def kept():
+        return {path.name.partition("-")[0] for path in home.iterdir()}
+
+    assert kept() == {"killed", "old", "failed", "recent", "forever", "named"}
+    for report in home.glob("*/report.json"):
+        os.utime(report, (0, report.stat().st_mtime - 2 * 86400))
+    start("next", file_job(programs), retention="1s").wait().ok()
+    assert kept() == {"killed", "recent", "forever", "named", "next"}
+
+
 def test_fresh_forgets_an_attempt_and_spares_other_files(programs):
     run = programs.start(slow_job(programs))
     status_of(programs, run.state)
