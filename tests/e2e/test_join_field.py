@@ -2,23 +2,11 @@
 
 import pytest
 from support.documents import doc
+from support.painless import JOIN_SCRIPT
 from support.standin import StandIn, TypedDocument
 from support.tables import Fails, check_refused, check_table, hits_file, typed_hit
 
 FAMILIES = range(14)
-SCRIPT = """
-String parentType = "company";
-ctx._source.join = new HashMap();
-ctx._source.join.name = ctx._type;
-ctx._id = ctx._type + "_" + ctx._id;
-if (ctx._parent != null) {
-  String routing = parentType + "_" + ctx._parent;
-  ctx._source.join.parent = routing;
-  ctx._routing = routing;
-  ctx._parent = null;
-}
-ctx._type = 'doc';
-"""
 
 
 def run(programs, hits, transforms, **job):
@@ -67,7 +55,7 @@ def test_it_does_what_the_usual_script_does(programs, parameters):
     ]
     assert addresses(run(programs, hits, {"join_field": parameters})) == expected
     assert addresses(run(programs, hits, [{"type_to_field": {}}, {"join_field": parameters}])) == expected
-    assert addresses(run(programs, hits, None, script={"source": SCRIPT})) == expected
+    assert addresses(run(programs, hits, None, script={"source": JOIN_SCRIPT})) == expected
 
 
 def test_custom_routing_and_types_outside_the_family(programs):

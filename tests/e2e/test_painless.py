@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+from support.painless import JOIN_SCRIPT
 from support.programs import BUILD, ROOT
 
 TYPED_HITS = [
@@ -18,25 +19,6 @@ PREFIXED_IDS = """ctx._id = ctx._type + "_" + ctx._id;
 ctx._source.type = ctx._type;
 ctx._type = 'doc';"""
 TYPE_TO_INDEX = 'ctx._index = "new_" + ctx._type;'
-JOIN_FIELD = """String parentType = "company";
-
-ctx._source.join = new HashMap();
-ctx._source.join.name = ctx._type;
-
-ctx._id = ctx._type + "_" + ctx._id;
-
-// Only child documents have a value for _parent
-if (ctx._parent != null)
-{
-  String routing = parentType + "_" + ctx._parent;
-
-  ctx._source.join.parent = routing;
-  ctx._routing = routing;
-
-  ctx._parent = null;
-}
-
-ctx._type = 'doc';"""
 
 
 def run_on_types(programs, cluster, script):
@@ -71,7 +53,7 @@ def test_type_becomes_an_index(programs):
 def test_parent_becomes_a_join_field(programs, os3):
     join = {"type": "join", "relations": {"company": "employee"}}
     index = os3.create("new", shards=3, mappings={"properties": {"join": join}})
-    run_on_types(programs, os3, JOIN_FIELD).ok()
+    run_on_types(programs, os3, JOIN_SCRIPT).ok()
     children = os3.dump(index, {"has_parent": {"parent_type": "company", "query": {"match_all": {}}}})
     assert [(d.id, d.routing, d.source["join"]) for d in children] == [
         ("employee_1", "company_1", {"name": "employee", "parent": "company_1"})

@@ -5,6 +5,7 @@ import json
 import pytest
 from support.documents import doc, write_hits
 from support.fault_proxy import FaultProxy, cut_reply, is_bulk, matching, refuse
+from support.painless import JOIN_SCRIPT
 from support.standin import StandIn, TypedDocument
 
 READABLE = [
@@ -161,20 +162,6 @@ EMPLOYEES = [
     TypedDocument("employee", str(n), {"name": f"employee {n}"}, parent=str(n % 3 + 1)) for n in range(1, 10)
 ]
 ONE_TYPE = "ctx._source.type = ctx._type;\nctx._type = 'doc';"
-JOIN = """
-    String parentType = "company";
-    ctx._source.join = new HashMap();
-    ctx._source.join.name = ctx._type;
-    ctx._id = ctx._type + "_" + ctx._id;
-    // A child has a parent.
-    if (ctx._parent != null) {
-      String routing = parentType + "_" + ctx._parent;
-      ctx._source.join.parent = routing;
-      ctx._routing = routing;
-      ctx._parent = null;
-    }
-    ctx._type = 'doc';
-"""
 
 
 @pytest.fixture
@@ -221,7 +208,7 @@ def test_types_split_into_indices(run_script, os3):
 def test_parents_and_children_become_a_join(run_script, os3, version):
     join = {"type": "join", "relations": {"company": "employee"}}
     index = os3.create("new", shards=3, mappings={"properties": {"join": join, "name": {"type": "keyword"}}})
-    assert run_script(JOIN, version).ok().report["created"] == 12
+    assert run_script(JOIN_SCRIPT, version).ok().report["created"] == 12
     for employee in EMPLOYEES:
         parent = f"company_{employee.parent}"
         stored = os3.get(f"{index}/_doc/employee_{employee.id}?routing={parent}")["_source"]

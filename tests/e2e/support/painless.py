@@ -20,6 +20,26 @@ PARAMS = {
     "step": 4,
     "tag": "blue",
 }
+# Turns the parents and children of old types into a join field.
+JOIN_SCRIPT = """String parentType = "company";
+
+ctx._source.join = new HashMap();
+ctx._source.join.name = ctx._type;
+
+ctx._id = ctx._type + "_" + ctx._id;
+
+// Only child documents have a value for _parent
+if (ctx._parent != null)
+{
+  String routing = parentType + "_" + ctx._parent;
+
+  ctx._source.join.parent = routing;
+  ctx._routing = routing;
+
+  ctx._parent = null;
+}
+
+ctx._type = 'doc';"""
 UNINDEXED = {"enabled": False}
 SKIPPED = "skipped"
 NOT_COMPILED = "not compiled"
