@@ -126,13 +126,10 @@ int folder_read_job(const Folder *folder, Buffer *ret_text, Error *error) {
 }
 
 void folder_describe_job(Folder *folder, const Job *job) {
-    _cleanup_(buffer_done) Buffer indices = {0};
-    for (size_t i = 0; i < job->source.indices.count; i++)
-        buffer_printf(&indices, "%s%s", i > 0 ? "," : "", job->source.indices.items[i]);
     json_object_set_new(
         folder->report, "job",
         json_pack("{so so so sb sb}", "name", json_printable(job->name), "source",
-                  json_printable(job->source.file ? job->source.file : buffer_string(&indices)), "dest",
+                  json_printable(job->source.file ? job->source.file : job->source.expression), "dest",
                   json_printable(job->dest.file ? job->dest.file : job->dest.index), "has_cutover",
                   job_has_cutover(job), "has_secrets", job->has_secrets));
     folder->page->progress.rate = 0;
