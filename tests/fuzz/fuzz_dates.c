@@ -1,9 +1,7 @@
 /* The input is a date pattern, a line break and a text. A date that is read must survive ISO 8601. */
-#include <stdlib.h>
+#include "fuzz.h"
 
 #include "host/context.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const uint8_t *line_break = memchr(data, '\n', size);

@@ -1,18 +1,12 @@
 /* Reads arbitrary bytes as a source file. What comes out must not depend on where the batches end. */
+#include "fuzz.h"
+
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "document/hit_json.h"
 #include "endpoints/file_source.h"
 #include "job/job.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void describe(const Hit *hit, Buffer *text) {
     buffer_printf(text, "%lld %s\n", (long long)hit->position, hit->failure ? hit->failure->reason : "");

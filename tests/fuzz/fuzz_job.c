@@ -1,15 +1,8 @@
 /* Feeds arbitrary bytes to the job reader. */
-#include <stdlib.h>
+#include "fuzz.h"
 
 #include "document/scan.h"
 #include "job/job.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void check_raw(const char *raw) {
     if (!raw)

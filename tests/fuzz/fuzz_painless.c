@@ -1,5 +1,5 @@
 /* The input is a script. It is compiled and, if that succeeds, run on a document, which must stay JSON. */
-#include <stdlib.h>
+#include "fuzz.h"
 
 #include "host/context.h"
 #include "host/prepare.h"
@@ -13,8 +13,6 @@ static const char SOURCE[] =
     "2021\",\"phone\":\"555\","
     "\"millis\":1615687166535,\"big\":99926275868403174266,\"user\":{\"first\":\"Ada\",\"email\":\"a@b.c\"},"
     "\"items\":[{\"sku\":\"a\",\"n\":2,\"cost\":9.5}]}";
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void run(const RxPlugin *plugin, const void *shared, void *scratch, uint32_t traits) {
     Hit hit = {.from = {.index = slice_of("source"), .id = slice_of("1")},

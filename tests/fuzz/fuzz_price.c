@@ -1,10 +1,8 @@
 /* Whatever is read as a price gives a JSON number, and naming the decimal separator never changes it. */
-#include <stdlib.h>
+#include "fuzz.h"
 
 #include "document/scan.h"
 #include "price.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static Currencies currencies = {.preferred = {"USD", 3}};

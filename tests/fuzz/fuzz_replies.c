@@ -1,16 +1,11 @@
 /* Whatever a server or a gateway sends, the readers of bulk replies, errors and search pages stay in bounds
  * and keep their promises. */
-#include <stdlib.h>
+#include "fuzz.h"
 
 #include "endpoints/bulk_reply.h"
 #include "endpoints/search_page.h"
 
 #define MAX_ITEMS 3
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void read_as_bulk(Slice reply, Arena *arena) {
     BulkResult results[MAX_ITEMS];
@@ -44,8 +39,6 @@ static void read_as_page(Slice reply, bool positioned) {
         require(!positioned || hit->position >= 0);
     }
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Slice reply = {(const char *)data, size};
