@@ -33,6 +33,16 @@ static void add_word(Parsed *parsed, const char *word) {
         parsed->words[parsed->word_count++] = word;
 }
 
+/* What follows "=" is left out, as it may be a URL with a password. */
+static int refuse_option(const char *argument, bool lacks_value, Error *error) {
+    int size = (int)strcspn(argument, "=");
+    if (lacks_value)
+        return error_set(error, -EINVAL, "%.*s needs a value", size, argument);
+    if (optopt != 0 && argument[1] == '-')
+        return error_set(error, -EINVAL, "%.*s takes no value", size, argument);
+    return error_set(error, -EINVAL, "unknown option \"%.*s\"", size, argument);
+}
+
 static int read_arguments(int argc, char **argv, Options *options, Parsed *parsed, Error *error) {
     struct option table[OPTION_COUNT + 1] = {0};
     for (size_t i = 0; i < OPTION_COUNT; i++)
@@ -42,8 +52,7 @@ static int read_arguments(int argc, char **argv, Options *options, Parsed *parse
     /* "-1" is rethrottle's word for unlimited. */
     for (int letter, at = 1; (letter = getopt_long(argc, argv, "-:hc:1", table, NULL)) >= 0; at = optind) {
         if (letter == ':' || letter == '?')
-            return error_set(error, -EINVAL, letter == ':' ? "%.*s needs a value" : "unknown option \"%.*s\"",
-                             (int)strcspn(argv[at], "="), argv[at]);
+            return refuse_option(argv[at], letter == ':', error);
         if (letter == 1 || letter == '1')
             add_word(parsed, argv[at]);
         else if (!strchr(parsed->letters, letter))
@@ -111,9 +120,11 @@ int options_parse(int argc, char **argv, Options *ret_options, CommandRun *ret_r
 }
 
 static const char *config_path(const Options *options) {
-    const char *path = options->config ? options->config : getenv("REINDEXD_CONFIG");
-    if (path)
-        return path;
+    const char *from_environment = getenv("REINDEXD_CONFIG");
+    if (options->config)
+        return options->config;
+    if (from_environment && from_environment[0])
+        return from_environment;
     /* Who names a cluster wants none of the service's, nor to be asked for the service's secrets. */
     return !options->url && access(CONFIG_DEFAULT_PATH, R_OK) == 0 ? CONFIG_DEFAULT_PATH : NULL;
 }

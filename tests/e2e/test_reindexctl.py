@@ -257,6 +257,7 @@ def test_every_command_has_help_with_an_example(programs):
         ("run a b", "too many"),
         ("run a --uri=http://u:secret@host", '"--uri"'),
         ("run a --state", "needs a value"),
+        ("run a --fresh=yes", "--fresh takes no value"),
         ("status --fresh", "does not take --fresh"),
         ("pause", "--state DIR"),
         ("rethrottle j", "needs a rate"),
@@ -267,6 +268,11 @@ def test_every_command_has_help_with_an_example(programs):
 def test_wrong_usage_says_what_to_do(programs, arguments, cause):
     stderr = ctl(programs, *arguments.split()).expect(2).stderr
     assert cause in stderr and "\nhint: " in stderr and "secret" not in stderr
+
+
+def test_an_empty_configuration_variable_counts_as_unset(programs):
+    job = programs.write_job(file_job(programs))
+    ctl(programs, "plan", job, REINDEXD_CONFIG="").ok()
 
 
 def test_missing_daemon_says_how_to_start_it(programs):
