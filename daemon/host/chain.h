@@ -43,7 +43,7 @@ typedef struct ChainTraits {
     bool conceals;           /* a step hides values, so no source value, id or routing may be kept or shown */
     uint64_t fingerprint;    /* of the plugins' code, their parameters, stored scripts and keys */
     json_t *required_types;  /* {FIELD: TYPE} that every destination index must map */
-    json_t *suggested_types; /* {FIELD: TYPE} for a new index whose mappings lack the field */
+    json_t *suggested_types; /* {FIELD: TYPE} for a destination that would guess the type */
 } ChainTraits;
 
 typedef struct StepCounts {

@@ -36,7 +36,7 @@ static const RxPath *compile(RxCtx *ctx, RxText text, uint32_t flags) {
     if (flags & (RX_PATH_WRITE | RX_PATH_MOVE) && context->preparation) {
         if (path->is_meta)
             metadata_declare(context, path->meta);
-        preparation_note_written(context->preparation, path->name, flags & RX_PATH_MOVE);
+        preparation_note_written(context, path, flags & RX_PATH_MOVE);
     }
     return path;
 }

@@ -15,10 +15,16 @@ void preparation_add_to_fingerprint(Preparation *preparation, Slice bytes) {
     preparation->fingerprint = XXH3_64bits_withSeed(bytes.data, bytes.size, preparation->fingerprint);
 }
 
-void preparation_note_written(Preparation *preparation, Slice name, bool moved) {
-    json_object_deln(preparation->traits->suggested_types, name.data, name.size);
+void preparation_note_written(Context *context, const RxPath *path, bool moved) {
+    Preparation *preparation = context->preparation;
+    const char *field;
+    json_t *type;
+    void *next;
+    json_object_foreach_safe (preparation->traits->suggested_types, next, field, type)
+        if (rx_relation(&context->public, path, rx_text_of(field)) >= RX_SAME)
+            json_object_del(preparation->traits->suggested_types, field);
     buffer_append_char(&preparation->written, moved ? MARK_MOVED : MARK_WRITTEN);
-    buffer_append(&preparation->written, name);
+    buffer_append(&preparation->written, path->name);
     buffer_append_char(&preparation->written, '\0');
 }
 
@@ -26,7 +32,7 @@ void preparation_start_clock(Preparation *preparation) {
     vigil_begin(&preparation->vigil, preparation->plugin, "in prepare");
 }
 
-static Preparation *preparation_of(RxCtx *ctx, const char *function) {
+Preparation *preparation_of(RxCtx *ctx, const char *function) {
     Context *context = context_of(ctx);
     if (!context->preparation) {
         rx_fail(ctx, "the plugin called %s outside prepare", function);
@@ -170,20 +176,6 @@ static int source_version(RxCtx *ctx, RxText index) {
     return (int)json_integer_value(json_object_get(versions, terminated(ctx, index)));
 }
 
-static void require_mapping(RxCtx *ctx, RxText field, RxText type) {
-    Preparation *preparation = preparation_of(ctx, "rx_require_mapping");
-    if (preparation)
-        json_object_set_new(preparation->traits->required_types, terminated(ctx, field),
-                            json_string(terminated(ctx, type)));
-}
-
-static void suggest_mapping(RxCtx *ctx, RxText field, RxText type) {
-    Preparation *preparation = preparation_of(ctx, "rx_suggest_mapping");
-    if (preparation)
-        json_object_set_new(preparation->traits->suggested_types, terminated(ctx, field),
-                            json_string(terminated(ctx, type)));
-}
-
 void table_add_prepare(RxHost *host) {
     host->declare = declare;
     host->key = key;
@@ -193,6 +185,4 @@ void table_add_prepare(RxHost *host) {
     host->written_earlier = written_earlier;
     host->moved_earlier = moved_earlier;
     host->source_version = source_version;
-    host->require_mapping = require_mapping;
-    host->suggest_mapping = suggest_mapping;
 }

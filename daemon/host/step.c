@@ -54,6 +54,8 @@ int step_prepare(Step *step, const JobStep *wanted, Preparation *preparation, Er
     preparation_add_to_fingerprint(preparation,
                                    (Slice){(const char *)&step->plugin->code_hash, sizeof(uint64_t)});
     preparation->written_before = preparation->written.size;
+    json_auto_t *suggested = json_copy(preparation->traits->suggested_types);
+    preparation->suggested_before = suggested;
 
     Context *context = &step->context;
     context->preparation = preparation;

@@ -12,6 +12,7 @@ static void fill_table(void) {
     table_add_metadata(&table);
     table_add_paths(&table);
     table_add_prepare(&table);
+    table_add_mappings(&table);
     table_add_templates(&table);
     table_add_dates(&table);
     table_add_regex(&table);

@@ -12,6 +12,7 @@ void table_add_assign(RxHost *host);
 void table_add_metadata(RxHost *host);
 void table_add_paths(RxHost *host);
 void table_add_prepare(RxHost *host);
+void table_add_mappings(RxHost *host);
 void table_add_templates(RxHost *host);
 void table_add_dates(RxHost *host);
 void table_add_regex(RxHost *host);

@@ -38,7 +38,7 @@ extern "C" {
 #endif
 
 #define RX_ABI_MAJOR 1
-#define RX_ABI_MINOR 0
+#define RX_ABI_MINOR 1
 
 #define RX_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 
@@ -380,6 +380,7 @@ struct RxHost {
                              const RxPath **ret_target);
     void (*require_mapping)(RxCtx *ctx, RxText field, RxText type);
     void (*suggest_mapping)(RxCtx *ctx, RxText field, RxText type);
+    void (*carry_mappings)(RxCtx *ctx, const RxPath *from, RxText to);
 };
 
 /* ---- Failure ---- */
@@ -750,10 +751,16 @@ static inline void rx_require_mapping(RxCtx *ctx, RxText field, RxText type) {
     ctx->host->require_mapping(ctx, field, type);
 }
 
-/* The type for a field that the plugin makes, where the job creates an index from mappings that lack it. A
- * later transform that writes the field withdraws the suggestion. */
+/* The type for a field that the plugin makes, where the destination would otherwise guess one. Compiling a
+ * path to that field with RX_PATH_WRITE or RX_PATH_MOVE withdraws the suggestion, so do that first. */
 static inline void rx_suggest_mapping(RxCtx *ctx, RxText field, RxText type) {
     ctx->host->suggest_mapping(ctx, field, type);
+}
+
+/* Renews earlier transforms' suggestions for what `from` finds, when the plugin moves or copies those values
+ * unchanged to the field `to` or, if that is absent, leaves them where they are. Since ABI 1.1. */
+static inline void rx_carry_mappings(RxCtx *ctx, const RxPath *from, RxText to) {
+    ctx->host->carry_mappings(ctx, from, to);
 }
 
 /* ---- Templates ---- */

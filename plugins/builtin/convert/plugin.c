@@ -107,6 +107,10 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (rx_text_equal(type, rx_text_of(types[i].name)))
             settings->type = &types[i];
+    /* A server guesses float for a fraction, and long for an on_error default of 0. */
+    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    if (settings->type->convert == to_fraction)
+        rx_suggest_mapping(ctx, target.data ? target : settings->name, type);
     return settings;
 }
 

@@ -22,6 +22,34 @@ static RxValue *fold_keys(RxCtx *ctx, RxValue *table) {
     return folded;
 }
 
+/* Notes in `fields`, for each field that a result fills, true once it has had a fraction, and false for good
+ * once it has had something other than a number. */
+static void note_fractions(RxCtx *ctx, RxValue *fields, RxText name, RxValue *result) {
+    RxKind kind = rx_kind(ctx, result);
+    int64_t whole;
+    if (kind & (RX_STRING | RX_BOOLEAN | RX_OBJECT))
+        rx_put(ctx, fields, name, rx_new_boolean(ctx, false));
+    else if (kind == RX_NUMBER && !rx_integer(ctx, result, &whole) && !rx_get(ctx, fields, name))
+        rx_put(ctx, fields, name, rx_new_boolean(ctx, true));
+    for (RxEntry part = {0}; rx_next(ctx, result, &part);)
+        note_fractions(ctx, fields,
+                       part.key.data ? rx_join(ctx, (RxText[]){name, part.key}, 2, RX_TEXT(".")) : name,
+                       part.value);
+}
+
+/* A table may give both 1 and 1.5, and a server that met 1 first would guess whole numbers. */
+static void suggest_mappings(RxCtx *ctx, const Settings *settings, RxText name) {
+    RxValue *fields = rx_new_object(ctx);
+    note_fractions(ctx, fields, name, settings->otherwise);
+    for (RxEntry entry = {0}; rx_next(ctx, settings->table, &entry);)
+        note_fractions(ctx, fields, name, entry.value);
+    if (!settings->otherwise && rx_count(ctx, fields) == 0)
+        rx_carry_mappings(ctx, settings->field, name);
+    for (RxEntry field = {0}; rx_next(ctx, fields, &field);)
+        if (rx_is_true(ctx, field.value))
+            rx_suggest_mapping(ctx, field.key, RX_TEXT("double"));
+}
+
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
     rx_field_and_target(ctx, parameters, &settings->field, &settings->target);
@@ -30,6 +58,9 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     settings->ignore_case = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("ignore_case")));
     if (settings->ignore_case)
         settings->table = fold_keys(ctx, settings->table);
+    suggest_mappings(
+        ctx, settings,
+        rx_text(ctx, rx_get(ctx, parameters, settings->target ? RX_TEXT("target_field") : RX_TEXT("field"))));
     return settings;
 }
 

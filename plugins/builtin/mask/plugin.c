@@ -30,8 +30,12 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     }
     mask->names = field ? field : fields;
     uint32_t flags = RX_PATH_WILDCARDS | RX_PATH_BELOW | RX_PATH_NULLS;
-    mask->fields = rx_paths(ctx, mask->names, flags | RX_PATH_WRITE, &mask->field_count);
     mask->allowed = rx_paths(ctx, allow, flags, &mask->allowed_count);
+    if (allow) /* only the allowed fields are sure to keep their types */
+        rx_path(ctx, RX_TEXT("*"), flags | RX_PATH_WRITE);
+    for (size_t i = 0; i < mask->allowed_count; i++)
+        rx_carry_mappings(ctx, mask->allowed[i], (RxText){0});
+    mask->fields = rx_paths(ctx, mask->names, flags | RX_PATH_WRITE, &mask->field_count);
     mask->check_address = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("check_address")));
     prepare_metadata(ctx, parameters, mask);
     if (!rx_failed(ctx))

@@ -39,14 +39,17 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     for (size_t i = 0; !settings->keep && i < settings->count; i++)
         if (!rx_is_metadata(ctx, settings->fields[i])) /* tells later transforms that it goes */
             rx_path(ctx, rx_text(ctx, rx_at(ctx, settings->names, i)), RX_PATH_MOVE);
-    settings->target =
-        rx_path(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field"))), RX_PATH_WRITE);
+    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    settings->target = rx_path(ctx, target, RX_PATH_WRITE);
     settings->separator = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("separator")));
     settings->keys = rx_get(ctx, parameters, RX_TEXT("keys"));
     if (settings->keys)
         check_keys(ctx, settings);
     else if (!settings->separator.data)
         settings->separator = RX_TEXT(" ");
+    for (RxEntry key = {0}; !rx_failed(ctx) && rx_next(ctx, settings->keys, &key);)
+        rx_carry_mappings(ctx, settings->fields[key.slot],
+                          rx_join(ctx, (RxText[]){target, rx_text(ctx, key.value)}, 2, RX_TEXT(".")));
     return settings;
 }
 

@@ -17,6 +17,7 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
         rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("ignore_missing"))) ? 0 : RX_PATH_REQUIRED;
     settings->field = rx_path(ctx, settings->name, RX_PATH_MOVE | RX_PATH_BELOW | required);
     settings->target = rx_path(ctx, settings->target_name, RX_PATH_WRITE);
+    rx_carry_mappings(ctx, settings->field, settings->target_name);
     settings->override = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("override")));
     if (rx_text_equal(settings->name, settings->target_name))
         rx_fail(ctx, "\"field\" and \"target_field\" are the same");

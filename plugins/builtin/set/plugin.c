@@ -72,6 +72,9 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
              &settings->blueprint);
     else
         settings->origin = rx_path(ctx, settings->origin_name, 0);
+    rx_carry_mappings(ctx, settings->origin, name);
+    if (!settings->override)
+        rx_carry_mappings(ctx, settings->field, (RxText){0});
     return settings;
 }
 
