@@ -8,6 +8,7 @@
 #include "job/job.h"
 #include "migrate/mapping.h"
 #include "migrate/settings.h"
+#include "migrate/suggested.h"
 
 void blueprint_done(Blueprint *blueprint) {
     template_done(&blueprint->template);
@@ -201,38 +202,15 @@ static int check_readable(const char *raw, Error *error) {
     return error_hint(error, "Write a number past 64 bits as a string.");
 }
 
-static bool decides_new_fields(const json_t *object) {
-    const json_t *dynamic = json_at(object, "dynamic");
-    return json_at(object, "dynamic_templates") || json_at(object, "enabled") ||
-           (dynamic && !json_is_true(dynamic) && !text_equal(json_string_value(dynamic), "true"));
-}
-
-/* Whether the server would guess the field's type, within an object that `own` defines. */
-static bool left_to_guess(const json_t *outcome, const json_t *own, const char *name) {
-    if (mapping_field(outcome, name) || decides_new_fields(outcome))
-        return false;
-    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-        _cleanup_free_ char *path = xstrndup(name, (size_t)(dot - name));
-        if (!json_at(mapping_field(own, path), "properties") ||
-            decides_new_fields(mapping_field(outcome, path)))
-            return false;
-    }
-    return true;
-}
-
 static void add_suggested_types(const Migration *migration, Blueprint *blueprint) {
-    json_t *suggested = chain_traits(migration->chain)->suggested_types;
-    if (json_object_size(suggested) == 0)
-        return;
     json_auto_t *outcome = blueprint_outcome_mapping(blueprint);
-    const char *type, *name;
-    json_t *mapping, *wanted;
+    json_auto_t *fields = suggested_fields(migration, outcome);
+    const char *type;
+    json_t *mapping;
+    if (fields && json_object_size(blueprint->types) == 0)
+        type_slot(migration, blueprint, "_doc");
     json_object_foreach (blueprint->types, type, mapping)
-        json_object_foreach (suggested, name, wanted) {
-            json_auto_t *field = json_pack("{s:{s:{s:O}}}", "properties", name, "type", wanted);
-            if (left_to_guess(outcome, mapping, name))
-                mapping_overlay(mapping, field);
-        }
+        mapping_overlay(mapping, fields);
 }
 
 int blueprint_make(Migration *migration, const json_t *templates, const char *name, const json_t *origins,

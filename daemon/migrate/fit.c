@@ -109,7 +109,7 @@ static void add_unmapped(json_t *unmapped, const char *path, const json_t *value
 }
 
 /* The nearest object on the path that has a say in `dynamic`, or that takes anything, decides. */
-static const char *dynamic_at(const json_t *root, const char *path) {
+const char *fit_dynamic_at(const json_t *root, const char *path) {
     _cleanup_free_ char *parent = xstrdup(path);
     for (char *dot = parent; dot;) {
         dot = strrchr(parent, '.');
@@ -143,7 +143,7 @@ static int fit_members(const Fitting *fitting, const char *path, const json_t *o
 }
 
 static int fit_unmapped(const Fitting *fitting, const char *path, const json_t *value) {
-    const char *dynamic = dynamic_at(fitting->root, path);
+    const char *dynamic = fit_dynamic_at(fitting->root, path);
     if (!fitting->error && text_equal(dynamic, "strict"))
         dynamic = "true";
     if (json_at(fitting->root, "runtime", path))

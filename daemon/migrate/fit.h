@@ -13,6 +13,9 @@ int fit_check(const json_t *mapping, const json_t *settings, const Hit *hit, jso
  * hit's value does not fit. */
 void fit_propose(const json_t *mapping, const Hit *hit, json_t *changes);
 
+/* The `dynamic` setting that holds for a field which the mapping lacks. */
+const char *fit_dynamic_at(const json_t *root, const char *path);
+
 /* A new mapping for all the types of a surveyed index. */
 json_t *fit_mapping(const Survey *survey);
 

@@ -7,6 +7,7 @@
 #include "migrate/fit.h"
 #include "migrate/mapping.h"
 #include "migrate/preflight.h"
+#include "migrate/suggested.h"
 #include "pipeline/pipeline.h"
 
 #define SAMPLED 200
@@ -33,6 +34,13 @@ static json_t *find_target(const json_t *plan, const char *name) {
     return NULL;
 }
 
+/* Returns the mapping that it was given. */
+static json_t *with_suggested(const Migration *migration, json_t *mapping) {
+    json_auto_t *fields = suggested_fields(migration, mapping);
+    mapping_overlay(mapping, fields);
+    return mapping;
+}
+
 void plan_add_target(Migration *migration, json_t *plan, const Prospect *prospect) {
     const Blueprint *blueprint = prospect->blueprint;
     Kind kind = prospect->survey->kind;
@@ -53,8 +61,9 @@ void plan_add_target(Migration *migration, json_t *plan, const Prospect *prospec
         _cleanup_(blueprint_done) Blueprint copy = {0};
         Error conflict;
         bool agree = blueprint_of_sources(migration, prospect->origins, &copy, &conflict) == 0;
-        json_object_set_new(target, "proposed_mappings",
-                            agree ? blueprint_outcome_mapping(&copy) : json_object());
+        json_object_set_new(
+            target, "proposed_mappings",
+            with_suggested(migration, agree ? blueprint_outcome_mapping(&copy) : json_object()));
     }
     json_array_append_new(targets, target);
 }
@@ -71,7 +80,7 @@ static int learn_target(void *context, const Prospect *prospect, Error *error) {
     json_t *proposed = json_at(find_target(sampling->plan, prospect->name), "proposed_mappings");
     json_t *mapping = proposed    ? json_deep_copy(proposed)
                       : blueprint ? blueprint_outcome_mapping(blueprint)
-                                  : fit_mapping(prospect->survey);
+                                  : with_suggested(sampling->migration, fit_mapping(prospect->survey));
     json_t *settings =
         blueprint ? blueprint_outcome_settings(blueprint) : json_deep_copy(prospect->survey->settings);
     json_object_set_new(sampling->outcomes, prospect->name,

@@ -4,6 +4,7 @@
 #include "cluster/admin.h"
 #include "job/job.h"
 #include "migrate/mapping.h"
+#include "migrate/suggested.h"
 #include "migrate/targets_table.h"
 #include "migrate/tuning.h"
 
@@ -131,7 +132,9 @@ static int describe(Group *group, Entry *entry, json_t *tunable, Error *error) {
     json_object_set(record, "shards", json_at(survey->settings, "index.number_of_shards"));
     if (vacant && !survey->streamed && targets_may_tune(targets) && !json_at(group->made, entry->name))
         json_object_set(tunable, survey->index, survey->settings);
-    return entry_save(targets, entry, error);
+    int r =
+        suggested_put(targets->migration, entry->name, json_text_at(record, "type"), &entry->survey, error);
+    return r < 0 ? r : entry_save(targets, entry, error);
 }
 
 static int establish(Group *group, const json_t *wanted, Error *error) {

@@ -233,17 +233,3 @@ def test_on_error(programs, on_error, expected):
 )
 def test_wrong_parameters(programs, parameters, words):
     check_refused(programs, {"price_split": {"field": "price", **parameters}}, words)
-
-
-def test_a_whole_first_price_does_not_cut_the_cents_off_the_rest(programs, os3):
-    prices = [{"price": price, "item": {"price": price}} for price in ("5 USD", "19.99 USD")]
-    source, dest = os3.create("source", prices), os3.name("dest")
-    job = {"source": {"index": source}, "dest": {"index": dest, "create": {"from_source": True}}}
-    programs.run(
-        job | {"transforms": [{"price_split": "price"}, {"price_split": "item.price"}]}, url=os3.url
-    ).ok()
-    for field in "amount", "item.amount":
-        assert os3.count(dest, {"range": {field: {"gt": 19.5}}}) == 1
-
-    job["dest"]["index"] = os3.name("masked")
-    programs.run(job | {"transforms": [{"price_split": "price"}, {"mask": "amount"}]}, url=os3.url).ok()

@@ -1,0 +1,108 @@
+"""A whole first number must not make the server cut the fractions off those that transforms make later."""
+
+import pytest
+from support.fault_proxy import FaultProxy, matching, refuse
+from support.indices import job_of, mapped, mapping_of
+
+PRICES = [{"price": price, "item": {"price": price}} for price in ("20 USD", "19.99 USD")]
+SPLIT = {"price_split": "price"}
+BOTH = [SPLIT, {"price_split": "item.price"}]
+KEYWORDS = {"words": {"match_mapping_type": "string", "mapping": {"type": "keyword"}}}
+
+
+def copy(programs, cluster, dest, transforms, create=None):
+    job = job_of(cluster.create("source", PRICES), dest, create, transforms=transforms)
+    return programs.run(job, url=cluster.url).ok()
+
+
+def count_with_cents(cluster, index, field):
+    return cluster.count(index, {"range": {field: {"gt": 19.5, "lt": 19.995}}})
+
+
+@pytest.mark.parametrize(
+    "create", ["dynamic", {"from_source": True}, {"mappings": mapped(other="long")}], ids=str
+)
+def test_in_a_new_index(programs, os3, create):
+    dest = os3.name("dest")
+    copy(programs, os3, dest, BOTH, create)
+    assert count_with_cents(os3, dest, "amount") == count_with_cents(os3, dest, "item.amount") == 1
+
+
+@pytest.mark.parametrize("mappings", [{}, mapped(item="object"), {"dynamic_templates": [KEYWORDS]}], ids=str)
+def test_in_an_existing_index_behind_an_alias(programs, os3, mappings):
+    alias = os3.name("alias")
+    os3.create("dest", mappings=mappings, aliases={alias: {}})
+    assert '"amount"' not in copy(programs, os3, alias, BOTH).output
+    assert count_with_cents(os3, alias, "amount") == count_with_cents(os3, alias, "item.amount") == 1
+
+
+def test_the_rest_of_the_mapping_stays(programs, os2):
+    item = {"type": "nested", "include_in_parent": True}
+    rest = {"_meta": {"owner": "shop"}, "_source": {"excludes": ["x"]}, "dynamic_templates": [KEYWORDS]}
+    dest = os2.create("dest", mappings=mapped(item=item) | rest)
+    copy(programs, os2, dest, BOTH)
+    mapping = mapping_of(os2, dest)
+    assert rest.items() <= mapping.items() and item.items() <= mapping["properties"]["item"].items()
+    assert count_with_cents(os2, dest, "item.amount") == 1
+
+
+@pytest.mark.parametrize(
+    "transforms, field",
+    [
+        ([SPLIT, {"rename": {"field": "amount", "target_field": "cost"}}], "cost"),
+        (BOTH + [{"rename": {"field": "item", "target_field": "offer"}}], "offer.amount"),
+        ([SPLIT, {"set": {"field": "cost", "copy_from": "amount"}}], "cost"),
+        ([SPLIT, {"set": {"field": "amount", "value": 0, "override": False}}], "amount"),
+        ([SPLIT, {"merge_fields": {"fields": ["amount"], "keys": ["net"], "target_field": "m"}}], "m.net"),
+        ([SPLIT, {"lookup": {"field": "amount", "table": {"0": None}}}], "amount"),
+        ([SPLIT, {"mask": {"allow": "amount"}}], "amount"),
+        ([{"price_split": {"field": "price", "amount_field": "_source.cost"}}], "cost"),
+        ([{"lookup": {"field": "price", "table": {"20 USD": 20, "19.99 USD": 19.99}}}], "price"),
+        (
+            [{"lookup": {"field": "price", "table": {"19.99 USD": {"n": 19.99}}, "default": {"n": 0}}}],
+            "price.n",
+        ),
+        (
+            [
+                {"lookup": {"field": "price", "table": {"19.99 USD": "19.99"}}},
+                {"convert": {"field": "price", "type": "double", "on_error": {"default": 0}}},
+            ],
+            "price",
+        ),
+    ],
+)
+def test_wherever_transforms_put_the_number(programs, os3, transforms, field):
+    dest = os3.create("dest")
+    copy(programs, os3, dest, transforms)
+    assert count_with_cents(os3, dest, field) == 1
+
+
+@pytest.mark.parametrize("mask", ["amount", "*amount", {"allow": "currency"}], ids=str)
+def test_a_masked_amount_is_text(programs, os3, mask):
+    dest = os3.create("dest")
+    copy(programs, os3, dest, [SPLIT, {"mask": mask}])
+    assert mapping_of(os3, dest)["properties"]["amount"]["type"] == "text"
+
+
+@pytest.mark.parametrize(
+    "mappings, type_of_amount",
+    [
+        (mapped(amount="long"), "long"),
+        ({"dynamic_templates": [{"money": {"match": "am*", "mapping": {"type": "float"}}}]}, "float"),
+        ({"dynamic": False}, None),
+    ],
+)
+def test_the_destination_has_the_last_word(programs, os3, mappings, type_of_amount):
+    dest = os3.create("dest", mappings=mappings)
+    output = copy(programs, os3, dest, [SPLIT]).output
+    assert mapping_of(os3, dest).get("properties", {}).get("amount", {}).get("type") == type_of_amount
+    assert ("will not see its fractions" in output) == (type_of_amount == "long")
+
+
+def test_nothing_is_written_where_the_mapping_is_refused(programs, os3):
+    source, dest = os3.create("source", PRICES), os3.create("dest")
+    with FaultProxy(os3.url) as proxy:
+        proxy.on(matching("^PUT .*/_mapping"), refuse(403), times=None)
+        result = programs.run(job_of(source, dest, transforms=[SPLIT]), url=proxy.url).expect(1)
+    assert '{"amount":{"type":"double"}}' in result.output
+    assert os3.count(dest) == 0
