@@ -176,7 +176,7 @@ static int send_round(Delivery *delivery, Round *round, Backoff *backoff, Error 
     delivery->reply.size = 0;
     buffer_reserve(body, round->size);
     for (size_t i = 0; i < round->count; i++)
-        bulk_item_encode(delivery->sent[i], &channel->job->dest, cluster_can(channel->cluster), body);
+        bulk_item_encode(delivery->sent[i], channel->job, cluster_can(channel->cluster), body);
     Request request = {
         .method = "POST",
         .path = channel->path,
@@ -202,29 +202,6 @@ static int send_round(Delivery *delivery, Round *round, Backoff *backoff, Error 
         r = status;
     bulk_window_leave(&channel->window, ticket, round->obstacle != OBSTACLE_NONE);
     return r;
-}
-
-static int judge_conflicts(Delivery *delivery, size_t sent, Error *error) {
-    const JobDest *dest = &delivery->channel->job->dest;
-    size_t count = 0;
-    for (size_t i = 0; i < sent; i++) {
-        BulkItem *item = delivery->sent[i];
-        bool guarded =
-            !item->replaces && (dest->op_type == OP_TYPE_CREATE || bulk_item_is_versioned(item, dest));
-        if (item->hit->outcome == OUTCOME_CONFLICT && item->hit->operation == OPERATION_WRITE && guarded &&
-            bulk_item_in_doubt(item))
-            delivery->sent[count++] = item;
-    }
-    return doubt_judge_conflicts(&delivery->scope, delivery->sent, count, error);
-}
-
-static int search_streams(Delivery *delivery, BulkItem *items, size_t count, Error *error) {
-    size_t found = 0;
-    for (BulkItem *item = items; item < items + count; item++)
-        if (item->pending && item->target->data_stream &&
-            (bulk_item_in_doubt(item) || item->hit->operation == OPERATION_DELETE))
-            delivery->sent[found++] = item;
-    return doubt_search_streams(&delivery->scope, delivery->sent, found, error);
 }
 
 static int compare_documents(const BulkItem *a, const BulkItem *b) {
@@ -285,7 +262,7 @@ static int deliver_together(Delivery *delivery, BulkItem *items, size_t count, E
     Backoff backoff = cluster_backoff(delivery->channel->cluster);
     size_t kept_before = delivery->output_kept;
     for (int refusals = 0;;) {
-        int r = search_streams(delivery, items, count, error);
+        int r = doubt_locate_copies(&delivery->scope, items, count, error);
         if (r < 0)
             return r;
         Round round = gather_pending(delivery, items, count);
@@ -299,7 +276,7 @@ static int deliver_together(Delivery *delivery, BulkItem *items, size_t count, E
             delivery->output_kept = delivery->batch->output.size;
         r = recover(delivery, &round, &backoff, error);
         if (r >= 0)
-            r = judge_conflicts(delivery, round.count, error);
+            r = doubt_judge_conflicts(&delivery->scope, delivery->sent, round.count, error);
         if (r < 0)
             return r;
         if (round.obstacle != OBSTACLE_NONE)

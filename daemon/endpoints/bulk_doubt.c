@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "endpoints/bulk_lookup.h"
+#include "endpoints/bulk_rollover.h"
 
 #define TASK_POLL_MS 100
 
@@ -43,21 +44,27 @@ int doubt_await_earlier_bulks(const DoubtScope *scope, Error *error) {
     return 0;
 }
 
-static bool is_ours(const DoubtScope *scope, const BulkItem *item, const Stored *stored) {
-    const Target *target = item->target;
-    bool versioned = bulk_item_is_versioned(item, &scope->job->dest);
-    if (!stored->index.data) /* too new for a search to see, or the marker of a newer delete */
-        return !versioned || target->exclusive;
-    if (versioned && stored->version != item->hit->version)
-        return false;
-    if (target->exclusive || (target->start_count == 0 && !target->start_seq_nos))
+static bool began_empty(const Target *target) {
+    return target->exclusive || (target->start_count == 0 && !target->start_seq_nos);
+}
+
+static bool is_newer_than_job(const Target *target, const Stored *stored) {
+    if (began_empty(target))
         return true;
-    if (!slice_equal(stored->index, slice_of(target->index))) /* generations are numbered in name order */
-        return strverscmp(stored->index.data, target->index) > 0;
+    /* Of an alias only later indices are searched. A stream's are numbered in name order. */
+    if (!slice_equal(stored->index, slice_of(target->index)))
+        return !target->data_stream || strverscmp(stored->index.data, target->index) > 0;
     if (!target->start_seq_nos)
         return stored->same_body;
     return stored->shard >= 0 && (size_t)stored->shard < target->shards &&
            stored->seq_no > target->start_seq_nos[stored->shard];
+}
+
+static bool conflict_is_ours(const DoubtScope *scope, const BulkItem *item, const Stored *stored) {
+    bool versioned = bulk_item_is_versioned(item, &scope->job->dest);
+    if (!stored->index.data) /* too new for a search to see, or the marker of a newer delete */
+        return !versioned || item->target->exclusive;
+    return (!versioned || stored->version == item->hit->version) && is_newer_than_job(item->target, stored);
 }
 
 /* A newer document in a shared index may be an application's, which `create` is there to protect. Only a
@@ -85,61 +92,117 @@ static void claim(const DoubtScope *scope, BulkItem *item) {
     }
 }
 
-static void judge_conflict(const DoubtScope *scope, BulkItem *item, const Stored *stored) {
-    if (is_ours(scope, item, stored))
-        claim(scope, item);
+/* Some items of one target, and room for what it holds under their ids. */
+typedef struct Group {
+    BulkItem **items;
+    size_t count;
+    const Target *target;
+    Rollover rollover;
+    Stored *stored;
+} Group;
+
+static int look_up(const DoubtScope *scope, const Group *group, Error *error) {
+    return bulk_lookup(scope, group->rollover.names, group->items, group->count, group->stored, error);
 }
 
-static void judge_stream(const DoubtScope *scope, BulkItem *item, const Stored *stored) {
+static int judge_group(const DoubtScope *scope, const Group *group, Error *error) {
+    int r = look_up(scope, group, error);
+    for (size_t i = 0; r >= 0 && i < group->count; i++)
+        if (conflict_is_ours(scope, group->items[i], &group->stored[i]))
+            claim(scope, group->items[i]);
+    return r;
+}
+
+static void direct_to_copy(const DoubtScope *scope, BulkItem *item, const Stored *stored) {
     bool deletes = item->hit->operation == OPERATION_DELETE;
-    item->replaces = false;
-    item->backing_index = (Slice){0};
     if (!stored->index.data) {
-        if (deletes)
+        if (deletes && item->target->data_stream) /* which would refuse it */
             conclude(item, OUTCOME_DELETED);
         return;
     }
-    if (!deletes && !is_ours(scope, item, stored))
-        return;
-    if (!deletes)
+    if (!deletes && scope->job->dest.op_type == OP_TYPE_CREATE) {
+        if (!is_newer_than_job(item->target, stored))
+            return;
         claim(scope, item);
-    item->backing_index = stored->index;
+    }
+    item->index = stored->index;
     item->if_seq_no = stored->seq_no;
     item->if_primary_term = stored->primary_term;
+}
+
+static int locate_group(const DoubtScope *scope, const Group *group, Error *error) {
+    const Rollover *rollover = &group->rollover;
+    bool searches = group->target->data_stream || rollover->happened;
+    int r = searches ? look_up(scope, group, error) : 0;
+    for (size_t i = 0; r >= 0 && i < group->count; i++) {
+        BulkItem *item = group->items[i];
+        Slice routing = bulk_item_routing(item);
+        if (routing.size > 0 && rollover->routing.data && !slice_equal(routing, rollover->routing))
+            continue; /* the alias refuses it */
+
+        /* By the index's own name, since the alias may roll over before the request arrives. */
+        item->index = rollover->writer;
+        item->alias_routing = rollover->routing;
+        item->replaces &= !group->target->data_stream;
+        if (searches)
+            direct_to_copy(scope, item, &group->stored[i]);
+    }
+    return r;
 }
 
 static int compare_targets(const void *a, const void *b) {
     return strcmp((*(BulkItem *const *)a)->target->name, (*(BulkItem *const *)b)->target->name);
 }
 
-static int look_up_each(const DoubtScope *scope, BulkItem **items, size_t count,
-                        void (*judge)(const DoubtScope *, BulkItem *, const Stored *), Error *error) {
+static int visit_groups(const DoubtScope *scope, BulkItem **items, size_t count,
+                        int (*visit)(const DoubtScope *, const Group *, Error *), Error *error) {
     if (count == 0)
         return 0;
     _cleanup_free_ Stored *stored = xcalloc(MIN(count, LOOKUP_MAX_ITEMS), sizeof *stored);
     qsort(items, count, sizeof(BulkItem *), compare_targets);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && end - first < LOOKUP_MAX_ITEMS && items[end]->target == items[first]->target)
+    int r = 0;
+    for (size_t first = 0, end = 0; r >= 0 && first < count; first = end) {
+        const Target *target = items[first]->target;
+        while (end < count && end - first < LOOKUP_MAX_ITEMS && items[end]->target == target)
             end++;
-        int r = bulk_lookup(scope, items + first, end - first, stored, error);
-        if (r < 0)
-            return r;
-        for (size_t i = first; i < end; i++)
-            judge(scope, items[i], &stored[i - first]);
+        Group group = {.items = items + first, .count = end - first, .target = target, .stored = stored};
+        r = rollover_find(scope->cluster, target, scope->arena, &group.rollover, error);
+        if (r >= 0)
+            r = visit(scope, &group, error);
+        rollover_done(&group.rollover);
     }
-    return 0;
+    return r;
 }
 
-int doubt_judge_conflicts(const DoubtScope *scope, BulkItem **items, size_t count, Error *error) {
+static bool may_have_met_itself(const BulkItem *item, const JobDest *dest) {
+    bool guarded = !item->replaces && (dest->op_type == OP_TYPE_CREATE || bulk_item_is_versioned(item, dest));
+    return item->hit->outcome == OUTCOME_CONFLICT && item->hit->operation == OPERATION_WRITE && guarded &&
+           bulk_item_in_doubt(item);
+}
+
+int doubt_judge_conflicts(const DoubtScope *scope, BulkItem **sent, size_t count, Error *error) {
+    const JobDest *dest = &scope->job->dest;
     size_t unsure = 0;
-    for (size_t i = 0; i < count; i++)
-        if (scope->job->dest.op_type == OP_TYPE_CREATE && items[i]->target->exclusive)
-            claim(scope, items[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!may_have_met_itself(sent[i], dest))
+            continue;
+        if (dest->op_type == OP_TYPE_CREATE && sent[i]->target->exclusive)
+            claim(scope, sent[i]);
         else
-            items[unsure++] = items[i];
-    return look_up_each(scope, items, unsure, judge_conflict, error);
+            sent[unsure++] = sent[i];
+    }
+    return visit_groups(scope, sent, unsure, judge_group, error);
 }
 
-int doubt_search_streams(const DoubtScope *scope, BulkItem **items, size_t count, Error *error) {
-    return look_up_each(scope, items, count, judge_stream, error);
+int doubt_locate_copies(const DoubtScope *scope, BulkItem *items, size_t count, Error *error) {
+    _cleanup_free_ BulkItem **unsure = NULL;
+    size_t found = 0, capacity = 0;
+    for (BulkItem *item = items; item < items + count; item++) {
+        if (item->pending && (bulk_item_in_doubt(item) || item->hit->operation == OPERATION_DELETE) &&
+            target_may_roll_over(item->target)) {
+            GROW(unsure, capacity, found + 1);
+            unsure[found++] = item;
+        }
+    }
+    return visit_groups(scope, unsure, found, locate_group, error);
 }

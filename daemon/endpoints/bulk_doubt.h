@@ -14,10 +14,10 @@ typedef struct DoubtScope {
  * to the job's `timeout`, until the cluster has finished the bulks that it had at the time of the call. */
 int doubt_await_earlier_bulks(const DoubtScope *scope, Error *error);
 
-/* For items in doubt whose hits ended in conflict. Where the conflict is with the job's own write, the hit
- * gets its true outcome or the item becomes pending again. It reorders `items`. */
-int doubt_judge_conflicts(const DoubtScope *scope, BulkItem **items, size_t count, Error *error);
+/* For the items of a request, once they have their results. Where one met a conflict with the job's own
+ * write, its hit gets its true outcome or the item becomes pending again. It overwrites `sent`. */
+int doubt_judge_conflicts(const DoubtScope *scope, BulkItem **sent, size_t count, Error *error);
 
-/* For pending items of data streams, which accept an id a second time after a rollover, and change or
- * delete a document only in its backing index. It settles or redirects those that the stream holds. */
-int doubt_search_streams(const DoubtScope *scope, BulkItem **items, size_t count, Error *error);
+/* For items about to be sent. After a rollover, a data stream or an alias accepts an id a second time, and no
+ * longer leads to its first copy. This settles the items that have one, or directs them to its index. */
+int doubt_locate_copies(const DoubtScope *scope, BulkItem *items, size_t count, Error *error);

@@ -46,13 +46,17 @@ static Slice action_opening(const BulkItem *item, const JobDest *dest) {
     return SLICE("{\"index\":{\"_index\":");
 }
 
-static void encode_action(const BulkItem *item, const JobDest *dest, const Features *can, Buffer *request) {
+static void encode_action(const BulkItem *item, const Job *job, const Features *can, Buffer *request) {
+    const JobDest *dest = &job->dest;
     const Hit *hit = item->hit;
     add_text(request, action_opening(item, dest),
-             item->backing_index.data ? item->backing_index : slice_of(item->target->name));
+             item->index.data ? item->index : slice_of(item->target->name));
+    if (item->index.data && job->require_alias && can->require_alias)
+        buffer_append(request, SLICE(",\"require_alias\":false"));
     add_text(request, SLICE(",\"_type\":"), bulk_item_type(item, can));
     add_text(request, SLICE(",\"_id\":"), hit->to.id);
-    add_text(request, SLICE(",\"routing\":"), hit->to.routing.data ? hit->to.routing : hit->to.parent);
+    add_text(request, SLICE(",\"routing\":"),
+             item->alias_routing.data ? item->alias_routing : bulk_item_routing(item));
     if (can->many_types)
         add_text(request, SLICE(",\"parent\":"), hit->to.parent);
 
@@ -62,15 +66,16 @@ static void encode_action(const BulkItem *item, const JobDest *dest, const Featu
                         hit->operation == OPERATION_DELETE || item->replaces;
         add_integer(request, SLICE(",\"version\":"), hit->version);
         add_text(request, SLICE(",\"version_type\":"), or_equal ? SLICE("external_gte") : SLICE("external"));
-    } else if (item->backing_index.data) {
+    } else if (item->index.data && item->target->data_stream) {
         add_integer(request, SLICE(",\"if_seq_no\":"), item->if_seq_no);
         add_integer(request, SLICE(",\"if_primary_term\":"), item->if_primary_term);
     }
     buffer_append(request, SLICE("}}\n"));
 }
 
-void bulk_item_encode(const BulkItem *item, const JobDest *dest, const Features *can, Buffer *request) {
-    encode_action(item, dest, can, request);
+void bulk_item_encode(const BulkItem *item, const Job *job, const Features *can, Buffer *request) {
+    const JobDest *dest = &job->dest;
+    encode_action(item, job, can, request);
     if (item->hit->operation == OPERATION_DELETE)
         return;
     if (dest->op_type == OP_TYPE_UPDATE) {

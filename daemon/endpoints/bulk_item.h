@@ -12,9 +12,10 @@ typedef struct BulkItem {
     bool uncertain; /* an attempt whose outcome is unknown may have applied it */
     bool replaces;  /* it conflicted with the job's own earlier copy, and overwrites that */
 
-    /* In a data stream, where that copy lies: only its backing index can change it, and only like this. */
-    Slice backing_index;
-    int64_t if_seq_no;
+    /* Where that copy lies or would lie, if the target's name may lead elsewhere by now. */
+    Slice index;
+    Slice alias_routing; /* what it would have been given on the way through an alias */
+    int64_t if_seq_no;   /* a data stream's backing index takes changes only on these conditions */
     int64_t if_primary_term;
 } BulkItem;
 
@@ -28,6 +29,10 @@ static inline bool bulk_item_is_versioned(const BulkItem *item, const JobDest *d
            item->hit->version != VERSION_NONE;
 }
 
+static inline Slice bulk_item_routing(const BulkItem *item) {
+    return item->hit->to.routing.data ? item->hit->to.routing : item->hit->to.parent;
+}
+
 /* Why a server would refuse every item of a request that held this hit, or NULL. */
 const char *bulk_item_fault(const Hit *hit);
 
@@ -35,4 +40,4 @@ const char *bulk_item_fault(const Hit *hit);
 Slice bulk_item_type(const BulkItem *item, const Features *can);
 
 /* Appends the action line and, unless it deletes, the body line. */
-void bulk_item_encode(const BulkItem *item, const JobDest *dest, const Features *can, Buffer *request);
+void bulk_item_encode(const BulkItem *item, const Job *job, const Features *can, Buffer *request);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "document/emit.h"
 #include "document/hit_json.h"
 
@@ -89,12 +90,11 @@ static int read_page(const DoubtScope *scope, Slice page, BulkItem *const *items
     return scan_end(&scanner);
 }
 
-int bulk_lookup(const DoubtScope *scope, BulkItem *const *items, size_t count, Stored *ret_stored,
-                Error *error) {
+/* `name` is ready for a URL, and may be a list. */
+static int search_in(const DoubtScope *scope, const char *name, BulkItem *const *items, size_t count,
+                     Stored *stored, Error *error) {
     const Target *target = items[0]->target;
     const Features *can = cluster_can(scope->cluster);
-    memset(ret_stored, 0, count * sizeof *ret_stored);
-    _cleanup_free_ char *name = url_encode(target->data_stream ? target->name : target->index);
     int r =
         can->index_admin ? cluster_json(scope->cluster, "POST", NULL, NULL, error, "/%s/_refresh", name) : 0;
     if (r < 0 && r != -EPERM)
@@ -115,8 +115,18 @@ int bulk_lookup(const DoubtScope *scope, BulkItem *const *items, size_t count, S
     if (status != 200)
         return status < 0 ? status
                           : cluster_refusal(scope->cluster, &request, status, buffer_slice(&page), error);
-    if (read_page(scope, buffer_slice(&page), items, count, ret_stored) < 0)
+    if (read_page(scope, buffer_slice(&page), items, count, stored) < 0)
         return error_set(error, -EBADMSG, "%s sent an unreadable search result",
                          cluster_label(scope->cluster));
     return 0;
+}
+
+int bulk_lookup(const DoubtScope *scope, const json_t *names, BulkItem *const *items, size_t count,
+                Stored *ret_stored, Error *error) {
+    memset(ret_stored, 0, count * sizeof *ret_stored);
+    json_auto_t *lists = admin_name_lists(names);
+    int r = 0;
+    for (size_t i = 0; r >= 0 && i < json_array_size(lists); i++)
+        r = search_in(scope, json_string_value(json_array_get(lists, i)), items, count, ret_stored, error);
+    return r;
 }

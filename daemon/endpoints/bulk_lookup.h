@@ -14,6 +14,6 @@ typedef struct Stored {
     bool same_body; /* known only where the target had documents but no `start_seq_nos` */
 } Stored;
 
-/* The items share one target. An account that may not search it finds nothing. */
-int bulk_lookup(const DoubtScope *scope, BulkItem *const *items, size_t count, Stored *ret_stored,
-                Error *error);
+/* Searches an array of names for items that share one target. An account that may not finds nothing. */
+int bulk_lookup(const DoubtScope *scope, const json_t *names, BulkItem *const *items, size_t count,
+                Stored *ret_stored, Error *error);

@@ -191,6 +191,94 @@ def test_a_rollover_between_attempts_makes_no_duplicates(programs, os3, proxy, s
     assert len({document.index for document in stored}) == 2
 
 
+def rollover_alias(cluster, **properties):
+    alias = cluster.name("logs")
+    cluster.create("logs-000001", {"theirs": {"n": -1}}, aliases={alias: properties})
+    return alias
+
+
+def assert_one_copy_each(cluster, documents):
+    stored = cluster.dump(cluster.name("logs-0*"))
+    assert sorted(document.id for document in stored) == sorted([*documents, "theirs"])
+    assert {document.id: document.source for document in stored} == documents | {"theirs": {"n": -1}}
+
+
+HIDING = {"is_write_index": True, "routing": "r", "filter": {"term": {"n": -1}}}
+
+
+@pytest.mark.parametrize("op_type", ["index", "create"])
+@pytest.mark.parametrize(
+    "properties", [{}, {"is_write_index": True}, HIDING], ids=["moving", "staying", "routed and filtered"]
+)
+def test_an_alias_that_rolls_over_between_attempts_gets_no_duplicates(
+    programs, os3, proxy, op_type, properties
+):
+    alias = rollover_alias(os3, **properties)
+
+    def half_written_then_rolled_over(request, forward):
+        fail_items(lambda place, item: 429 if place % 2 else None)(request, forward)
+        os3.post(f"{alias}/_rollover", {"settings": {"number_of_shards": 3}})
+        return Reply(502, b"")
+
+    proxy.on(is_bulk, half_written_then_rolled_over)
+    job = load_job(programs, NUMBERED, alias, {"op_type": op_type}, require_alias=True)
+    programs.run(job | {"verify": "none" if "filter" in properties else "full"}, url=proxy.url).ok()
+    assert_one_copy_each(os3, NUMBERED)
+    assert os3.count(os3.name("logs-000002")) == 15
+    assert {stored.routing for stored in os3.dump(os3.name("logs-000002"))} == {properties.get("routing")}
+
+
+def test_an_alias_that_rolls_over_under_a_resend_gets_no_duplicates(programs, os3, proxy):
+    alias = rollover_alias(os3, is_write_index=True)
+
+    def rolled_over_first(request, forward):
+        os3.post(f"{alias}/_rollover")
+        return forward(request)
+
+    proxy.on(is_bulk, cut_reply())
+    proxy.on(is_bulk, rolled_over_first)
+    programs.run(load_job(programs, NUMBERED, alias), url=proxy.url).ok()
+    assert_one_copy_each(os3, NUMBERED)
+
+
+def test_an_alias_that_rolls_over_during_a_crash_gets_no_duplicates(programs, os3, proxy):
+    alias, released = rollover_alias(os3, is_write_index=True), threading.Event()
+    job = programs.write_job(load_job(programs, NUMBERED, alias))
+    proxy.on(is_bulk, stall(released, afterwards=True))
+    process = programs.start(job, url=proxy.url)
+    wait_until(lambda: os3.count(alias) == 31, "the first attempt")
+    process.kill()
+    released.set()
+    os3.post(f"{alias}/_rollover")
+    programs.run(job, url=proxy.url, state=process.state).ok()
+    assert_one_copy_each(os3, NUMBERED)
+
+
+@pytest.mark.parametrize("dest", [{}, {"op_type": "create"}, {"version_type": "external"}], ids=str)
+def test_changes_find_their_copies_in_every_generation_of_an_alias(programs, os3, dest):
+    alias = os3.name("logs")
+    archive = os3.create("archive", {"first": {"n": -2}}, aliases={alias: {"is_write_index": False}})
+    rollover_alias(os3, is_write_index=True)
+    source = os3.create("source", {"first": {"n": 1}, "deleted": {"n": 1}})
+    job = {"source": {"index": source}, "dest": {"index": alias} | dest, "follow": True}
+    process = programs.start(job, url=os3.url)
+
+    def await_copy():
+        expected = os3.sources(source) | {"theirs": {"n": -1}}
+        wait_until(lambda: not process.running or os3.sources(os3.name("logs-0*")) == expected, "the copy")
+        assert_one_copy_each(os3, os3.sources(source))
+
+    await_copy()
+    os3.post(f"{alias}/_rollover")
+    os3.load(source, {"second": {"n": 1}})
+    await_copy()
+    os3.post(f"{alias}/_rollover")
+    os3.load(source, {"first": {"n": 2}, "second": {"n": 2}})
+    os3.delete(f"{source}/_doc/deleted")
+    await_copy()
+    assert os3.sources(archive) == {"first": {"n": -2}}
+
+
 @pytest.mark.parametrize("kind", ["new index", "shared index", "stream"])
 def test_a_followed_create_replaces_and_deletes_only_its_own_copies(programs, os3, request, kind):
     source = os3.create("source", {id: {"@timestamp": 1} for id in ("changed", "deleted", "shared")})

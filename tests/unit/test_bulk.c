@@ -21,7 +21,7 @@ static void assert_encoding(const char *server, JobDest dest, Operation operatio
                .operation = operation};
     BulkItem item = {.hit = &hit, .target = &(Target){.name = "i", .type = "own"}};
     _cleanup_(buffer_done) Buffer request = {0};
-    bulk_item_encode(&item, &dest, &version.can, &request);
+    bulk_item_encode(&item, &(Job){.dest = dest}, &version.can, &request);
     assert_string_equal(buffer_string(&request), expected);
 }
 
