@@ -105,11 +105,23 @@ static int look_up(const DoubtScope *scope, const Group *group, Error *error) {
     return bulk_lookup(scope, group->rollover.names, group->items, group->count, group->stored, error);
 }
 
+/* Counted as the job's own, somebody else's document would pass for a copy, or be overwritten by one. */
+static void leave_in_conflict(const DoubtScope *scope, Hit *hit) {
+    Failure failure = *hit->failure;
+    failure.reason = "the destination already has the document, and the account may not search it to see "
+                     "whether the job wrote it earlier";
+    hit_fail(hit, scope->arena, OUTCOME_CONFLICT, &failure);
+}
+
 static int judge_group(const DoubtScope *scope, const Group *group, Error *error) {
     int r = look_up(scope, group, error);
-    for (size_t i = 0; r >= 0 && i < group->count; i++)
-        if (conflict_is_ours(scope, group->items[i], &group->stored[i]))
-            claim(scope, group->items[i]);
+    for (size_t i = 0; r >= 0 && i < group->count; i++) {
+        BulkItem *item = group->items[i];
+        if (r == 0 && !began_empty(group->target))
+            leave_in_conflict(scope, item->hit);
+        else if (conflict_is_ours(scope, item, &group->stored[i]))
+            claim(scope, item);
+    }
     return r;
 }
 
@@ -132,8 +144,7 @@ static void direct_to_copy(const DoubtScope *scope, BulkItem *item, const Stored
 
 static int locate_group(const DoubtScope *scope, const Group *group, Error *error) {
     const Rollover *rollover = &group->rollover;
-    bool searches = group->target->data_stream || rollover->happened;
-    int r = searches ? look_up(scope, group, error) : 0;
+    int r = group->target->data_stream || rollover->happened ? look_up(scope, group, error) : 0;
     for (size_t i = 0; r >= 0 && i < group->count; i++) {
         BulkItem *item = group->items[i];
         Slice routing = bulk_item_routing(item);
@@ -144,7 +155,7 @@ static int locate_group(const DoubtScope *scope, const Group *group, Error *erro
         item->index = rollover->writer;
         item->alias_routing = rollover->routing;
         item->replaces &= !group->target->data_stream;
-        if (searches)
+        if (r > 0)
             direct_to_copy(scope, item, &group->stored[i]);
     }
     return r;

@@ -118,15 +118,15 @@ static int search_in(const DoubtScope *scope, const char *name, BulkItem *const 
     if (read_page(scope, buffer_slice(&page), items, count, stored) < 0)
         return error_set(error, -EBADMSG, "%s sent an unreadable search result",
                          cluster_label(scope->cluster));
-    return 0;
+    return 1;
 }
 
 int bulk_lookup(const DoubtScope *scope, const json_t *names, BulkItem *const *items, size_t count,
                 Stored *ret_stored, Error *error) {
     memset(ret_stored, 0, count * sizeof *ret_stored);
     json_auto_t *lists = admin_name_lists(names);
-    int r = 0;
-    for (size_t i = 0; r >= 0 && i < json_array_size(lists); i++)
+    int r = 1;
+    for (size_t i = 0; r > 0 && i < json_array_size(lists); i++)
         r = search_in(scope, json_string_value(json_array_get(lists, i)), items, count, ret_stored, error);
     return r;
 }

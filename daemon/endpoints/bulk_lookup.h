@@ -14,6 +14,6 @@ typedef struct Stored {
     bool same_body; /* known only where the target had documents but no `start_seq_nos` */
 } Stored;
 
-/* Searches an array of names for items that share one target. An account that may not finds nothing. */
+/* Searches an array of names for items that share one target. Returns 1, or 0 if the account may not. */
 int bulk_lookup(const DoubtScope *scope, const json_t *names, BulkItem *const *items, size_t count,
                 Stored *ret_stored, Error *error);

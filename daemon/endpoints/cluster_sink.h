@@ -13,7 +13,7 @@ typedef struct Target {
     const char *type;  /* its mapping type, where the version wants one; else NULL */
     bool data_stream;
     bool exclusive;         /* missing or empty, and without an alias: all that it holds is the job's */
-    int64_t start_count;    /* documents */
+    int64_t start_count;    /* documents; -1 if the account may not count them */
     size_t shards;          /* of `index` */
     int64_t *start_seq_nos; /* the highest of each shard; NULL if it was empty or would not say */
 } Target;

@@ -15,7 +15,8 @@ typedef struct Group {
     json_t *made; /* {NAME: true} for those created just now, which need no measuring and no tuning */
 } Group;
 
-/* Where the account may not look, creating is the one way to keep the server from guessing the mapping. */
+/* Where the account may not look, creating is the one way to keep the server from guessing the mapping.
+ * Returns 1 if it made the index, which is then known to be empty. */
 static int create_unseen(Targets *targets, Entry *entry, const json_t *origins, Error *error) {
     _cleanup_(blueprint_done) Blueprint blueprint = {0};
     if (targets->migration->job->require_alias ||
@@ -26,7 +27,7 @@ static int create_unseen(Targets *targets, Entry *entry, const json_t *origins, 
     json_auto_t *body = json_pack("{s:O,s:o}", "settings", blueprint.settings, "mappings",
                                   blueprint_mappings(&blueprint, cluster_version(cluster)));
     int r = cluster_json(cluster, "PUT", body, NULL, error, "/%s", name);
-    return admin_unavailable(r) ? 0 : r;
+    return r == 0 ? 1 : admin_unavailable(r) ? 0 : r;
 }
 
 static int create_missing(Group *group, const json_t *wanted, Error *error) {

@@ -152,6 +152,26 @@ def test_our_own_creates_are_told_from_older_documents(programs, cluster):
     assert counters(report) == {"created": 20, "version_conflicts": 10}
 
 
+@pytest.mark.parametrize(
+    "refused", ["_search", "_search|_count|_stats|_refresh"], ids=["search", "any reading"]
+)
+def test_an_account_that_may_not_search_claims_no_conflict(programs, os3, proxy, refused):
+    index = os3.create("dest", {"1": {"n": "theirs"}})
+    proxy.on(matching(refused), refuse(403), times=None)
+    proxy.on(is_bulk, refuse(502))
+    result = programs.run(load_job(programs, NUMBERED, index, {"op_type": "create"}), url=proxy.url).expect(1)
+    assert counters(result.report) == {"created": 29, "version_conflicts": 1}
+    assert "may not search" in result.report["error"]
+
+
+def test_an_account_that_may_only_write_knows_an_index_that_it_made(programs, os3, proxy):
+    index = os3.name("dest")
+    proxy.on(matching(f"^(GET|POST) /{index}"), refuse(403), times=None)
+    proxy.on(is_bulk, cut_reply())
+    job = load_job(programs, NUMBERED, index, {"op_type": "create", "create": {"mappings": INTEGER_N}})
+    assert counters(programs.run(job, url=proxy.url).ok().report) == {"created": 30}
+
+
 def test_our_own_versions_are_told_from_equal_and_newer_ones(programs, os3, proxy):
     source = os3.create("source", [doc(id, {"v": "ours"}, version=5) for id in ("older", "equal", "newer")])
     theirs = {"older": 4, "equal": 5, "newer": 6}
