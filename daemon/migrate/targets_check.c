@@ -113,6 +113,10 @@ static int check_stream(const Job *job, const char *name, Error *error) {
         error_format(error, -EINVAL, "cannot cut over to the data stream \"%s\"", name);
         return error_hint(error, "Remove \"cutover\", and point the writers at the stream yourself.");
     }
+    if (job->dest.prune) {
+        error_format(error, -EINVAL, "cannot prune the data stream \"%s\"", name);
+        return error_hint(error, "Remove \"dest.prune\", or write to a new stream.");
+    }
     if (job->dest.op_type == OP_TYPE_CREATE)
         return 0;
     error_format(error, -EINVAL, "the destination \"%s\" is a data stream, which only takes new documents",

@@ -68,10 +68,7 @@ static int refuse_missing(Comparison *comparison, Error *error) {
                       "pruning could then delete them. Remove \"dest.prune\".");
 }
 
-static int refuse_unprunable(const Pruner *pruner, Error *error) {
-    const Migration *migration = pruner->migration;
-    if (job_is_partial(migration->job))
-        return error_set(error, -EINVAL, "a job that copies only some documents cannot prune");
+static int refuse_empty_source(const Migration *migration, Error *error) {
     if (migration->sources && migration->sources->count == 0) {
         error_format(error, -ENOENT, "nothing was pruned: \"source.index\" matches no index");
         return error_hint(error, "Pruning would have emptied the destination. Check the pattern.");
@@ -82,10 +79,6 @@ static int refuse_unprunable(const Pruner *pruner, Error *error) {
         return error_hint(error,
                           "Pruning would have emptied the destination. Check the export that made the file.");
     }
-    for (size_t i = 0; i < pruner->places.count; i++)
-        if (pruner->places.items[i].target->data_stream)
-            return error_set(error, -ENOTSUP, "could not prune \"%s\": a data stream takes no deletes",
-                             pruner->places.items[i].target->name);
     return 0;
 }
 
@@ -109,7 +102,7 @@ int verify_prune(Migration *migration, Error *error) {
                                   .context = &pruner.places};
     _cleanup_(comparison_freep) Comparison *comparison = NULL;
     int r = places_open(migration, PLACES_TO_PRUNE, &pruner.places, error);
-    if (r < 0 || (r = refuse_unprunable(&pruner, error)) < 0 ||
+    if (r < 0 || (r = refuse_empty_source(migration, error)) < 0 ||
         (r = audit_run(&audit, &comparison, error)) < 0 || (r = refuse_missing(comparison, error)) < 0 ||
         (r = cluster_sink_open(&options, &pruner.sink, error)) < 0)
         return r;

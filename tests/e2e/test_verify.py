@@ -279,3 +279,14 @@ def test_prune_refuses_to_empty_the_destination_by_mistake(programs, os3, source
     os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"set": {"field": "_id", "value": "x{{n}}"}}]})
     result = programs.run(job_of(source, dest, {"prune": True, "pipeline": pipeline})).expect(1)
     assert "nothing was pruned" in result.output and os3.count(dest) == 41
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_prune_refuses_a_data_stream_before_any_write(programs, os3, exists):
+    source, stream = os3.create("events", {"1": {"@timestamp": 1}}), os3.name("stream")
+    os3.put(f"_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}})
+    if exists:
+        os3.put(f"_data_stream/{stream}")
+    result = programs.run(job_of(source, stream, {"prune": True, "op_type": "create"}), url=os3.url).expect(2)
+    assert "cannot prune the data stream" in result.output
+    assert os3.count(stream) == 0 if exists else not os3.exists(stream)
