@@ -73,8 +73,8 @@ static void doubt_interrupted_writes(State *state) {
     DB_QUERY(rows, state, "SELECT ticket, part, lowest, highest FROM in_flight", DB_NULL);
     while (db_next(&rows))
         db_run(state,
-               "UPDATE ledger SET presence = ? WHERE ticket = ? AND part = ? AND position BETWEEN ? AND ? "
-               "AND to_id IS NOT NULL",
+               "UPDATE ledger SET hash = 0, presence = CASE WHEN to_id IS NULL THEN presence ELSE ? END "
+               "WHERE ticket = ? AND part = ? AND position BETWEEN ? AND ?",
                DB_INT(PRESENCE_UNKNOWN), DB_INT(db_int(&rows, 0)), DB_INT(db_int(&rows, 1)),
                DB_INT(db_int(&rows, 2)), DB_INT(db_int(&rows, 3)));
     db_run(state, "DELETE FROM in_flight WHERE true", DB_NULL);
@@ -211,22 +211,30 @@ static void insert(const Entry *entry, int64_t ticket, Buffer *origin) {
            DB_INT(row->version), DB_BYTES(buffer_slice(origin)));
 }
 
+/* Following reads such a hit in every round, so only its hash tells whether it is a change. */
+static bool is_rescanned(const Hit *hit) {
+    return hit->position < 0;
+}
+
 static LedgerRow row_for(const Entry *entry) {
     const Hit *hit = entry->hit;
     if (hit->outcome == OUTCOME_REJECTED)
         return has_copy(&entry->earlier)
                    ? (LedgerRow){entry->earlier.to, 0, PRESENCE_UNKNOWN, entry->earlier.version}
                    : (LedgerRow){0};
-    if (hit->outcome != OUTCOME_PENDING)
-        return (LedgerRow){0};
-    if (hit->operation == OPERATION_DELETE)
-        return (LedgerRow){.to = hit->to, .version = hit->version};
-    return (LedgerRow){hit->to, ledger_hash(hit->body), PRESENCE_WRITTEN, hit->version};
+    if (hit->outcome == OUTCOME_PENDING && hit->operation == OPERATION_WRITE)
+        return (LedgerRow){hit->to, ledger_hash(hit->body), PRESENCE_WRITTEN, hit->version};
+
+    uint64_t hash = is_rescanned(hit) ? ledger_hash(hit->source) : 0;
+    return hit->outcome == OUTCOME_PENDING ? (LedgerRow){hit->to, hash, PRESENCE_NONE, hit->version}
+                                           : (LedgerRow){.hash = hash};
 }
 
 static bool is_unchanged(const Entry *entry) {
-    return entry->row.version == entry->earlier.version && entry->row.presence == PRESENCE_WRITTEN &&
-           entry->earlier.presence == PRESENCE_WRITTEN && entry->row.hash == entry->earlier.hash &&
+    const LedgerRow *row = &entry->row, *earlier = &entry->earlier;
+    bool same_fate = earlier->presence == row->presence ||
+                     (earlier->presence == PRESENCE_FOREIGN && is_rescanned(entry->hit));
+    return same_fate && row->hash != 0 && row->hash == earlier->hash && row->version == earlier->version &&
            same_copy(entry);
 }
 
@@ -251,10 +259,12 @@ int ledger_admit(Ledger *ledger, Batch *batch, const DocumentKey *keys, int64_t 
         entry.row = row_for(&entry);
 
         int r = 0;
-        if (is_unchanged(&entry))
+        if (is_unchanged(&entry)) {
             hit->outcome = OUTCOME_DROPPED;
-        else if (hit->outcome == OUTCOME_PENDING && ledger->rules.may_collide)
+            entry.row = entry.earlier;
+        } else if (hit->outcome == OUTCOME_PENDING && ledger->rules.may_collide) {
             r = meet_rivals(&entry, ticket, ret_overlap, error);
+        }
         if (r < 0)
             entry.row = entry.earlier;
 

@@ -16,8 +16,8 @@ typedef enum Presence {
 } Presence;
 
 typedef struct LedgerRow {
-    Address to; /* the index is the name that was written to, which may be an alias or a data stream */
-    uint64_t hash;
+    Address to;    /* the index is the name that was written to, which may be an alias or a data stream */
+    uint64_t hash; /* of the body, or of a rescanned source that gave none; 0 matches nothing */
     Presence presence;
     int64_t version; /* that the copy was sent with */
 } LedgerRow;

@@ -110,11 +110,11 @@ static bool spare_survivors(Ledger *ledger, const Address *stale) {
         if (same_routing && !ledger->rules.overwrite)
             continue;
         ledger_add_redo(ledger, (uint32_t)db_int(&rows, 0), db_int(&rows, 1));
-        db_run(
-            ledger->state,
-            "UPDATE ledger SET presence = ? WHERE presence = ? AND part = ? AND position = ? AND key_low = ?",
-            DB_INT(PRESENCE_UNKNOWN), DB_INT(PRESENCE_WRITTEN), DB_INT(db_int(&rows, 0)),
-            DB_INT(db_int(&rows, 1)), DB_INT(db_int(&rows, 2)));
+        db_run(ledger->state,
+               "UPDATE ledger SET hash = 0, presence = CASE presence WHEN ? THEN ? ELSE presence END "
+               "WHERE part = ? AND position = ? AND key_low = ?",
+               DB_INT(PRESENCE_WRITTEN), DB_INT(PRESENCE_UNKNOWN), DB_INT(db_int(&rows, 0)),
+               DB_INT(db_int(&rows, 1)), DB_INT(db_int(&rows, 2)));
     }
     return occupied;
 }

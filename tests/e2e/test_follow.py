@@ -58,6 +58,27 @@ def test_changes_arrive_and_are_counted_apart(programs, cluster, keys, dest_keys
     assert [report["changes"][key] for key in ("created", "updated", "deleted")] == [1, 1, 1]
 
 
+def test_a_rescan_counts_only_what_changed(programs, os3):
+    documents = {"skipped": {"skip": 1}, "deleted": {"delete": 1}, "taken": {"n": 1}, "copied": {"n": 1}}
+    source, dest = os3.create("source", documents), os3.create("dest", {"taken": {"n": 0}})
+    transforms = [
+        {"filter": {"when": {"field": field, "exists": True}, "op": op}}
+        for field, op in (("skip", "noop"), ("delete", "delete"))
+    ]
+    keys = {"transforms": transforms, "conflicts": "proceed"}
+    run = follow(programs, os3, source, dest, {"min_score": 0}, {"op_type": "create"}, **keys)
+    os3.load(source, {"skipped": {"skip": 2}, "taken": {"n": 2}})
+    expected = {"taken": {"n": 0}, "copied": {"n": 1}}
+    for round in "abc":
+        os3.load(source, {round: {}})
+        expected[round] = {}
+        await_sources(run, os3, dest, expected)
+
+    wait_until(lambda: status(programs, run)["changes"]["created"] == 3)
+    changes = run.stop(signal.SIGINT).report["changes"]
+    assert [changes[key] for key in ("total", "noops", "version_conflicts", "deleted")] == [5, 1, 1, 0]
+
+
 @pytest.mark.parametrize("dest_keys", [{}, {"op_type": "create"}, {"version_type": "external"}], ids=str)
 def test_busy_source_and_crashes(programs, os3, dest_keys):
     source, dest = os3.create("source", DOCUMENTS, shards=2), os3.name("dest")
