@@ -59,6 +59,8 @@ static void encode_action(const BulkItem *item, const Job *job, const Features *
              item->alias_routing.data ? item->alias_routing : bulk_item_routing(item));
     if (can->many_types)
         add_text(request, SLICE(",\"parent\":"), hit->to.parent);
+    if (item->target->skips_pipeline && !dest->pipeline && hit->operation == OPERATION_WRITE)
+        buffer_append(request, SLICE(",\"pipeline\":\"_none\""));
 
     if (bulk_item_is_versioned(item, dest)) {
         /* A delete carries the version of the very copy that it is to remove. */

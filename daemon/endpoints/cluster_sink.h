@@ -12,6 +12,7 @@ typedef struct Target {
     const char *index; /* the concrete index that takes the writes */
     const char *type;  /* its mapping type, where the version wants one; else NULL */
     bool data_stream;
+    bool skips_pipeline;    /* its default pipeline is the source's, which the documents have been through */
     bool exclusive;         /* missing or empty, and without an alias: all that it holds is the job's */
     int64_t start_count;    /* documents; -1 if the account may not count them */
     size_t shards;          /* of `index` */

@@ -116,10 +116,19 @@ static int watch_for_overwrites(void *context, const Batch *batch, Error *error)
     return 0;
 }
 
-int copy_documents(Migration *migration, Error *error) {
-    const Job *job = migration->job;
+/* Noops, conflicts and rejects do not count towards max_docs. 0 where the job has none. */
+static int64_t docs_left(const Migration *migration) {
     const Tally *tally = &migration->progress->copy;
     int64_t spent = tally->of[COUNTER_CREATED] + tally->of[COUNTER_UPDATED] + tally->of[COUNTER_DELETED];
+    return MAX(migration->job->max_docs - spent, 0);
+}
+
+static bool is_full(const Migration *migration) {
+    return migration->job->max_docs > 0 && docs_left(migration) == 0;
+}
+
+int copy_documents(Migration *migration, Error *error) {
+    const Job *job = migration->job;
     bool watches =
         !job->dest.file && !migration->ledger && job->collisions == COLLISIONS_FAIL && !job->dest.pipeline;
 
@@ -128,14 +137,14 @@ int copy_documents(Migration *migration, Error *error) {
     int r = migration_open_source(migration, migration->state, &source, error);
     if (r >= 0)
         r = migration_open_sink(migration, &sink, error);
-    if (r >= 0 && (job->max_docs == 0 || spent < job->max_docs)) {
+    if (r >= 0 && !is_full(migration)) {
         _cleanup_(wind_down_stopp) __attribute__((unused)) WindDown *wind_down =
             migration->targets ? wind_down_start(migration) : NULL;
         migration->books->kind = PASS_COPY;
         r = pipeline_run(&(Pass){.source = source,
                                  .chain = migration->chain,
                                  .sink = sink,
-                                 .max_docs = job->max_docs > 0 ? job->max_docs - spent : 0,
+                                 .max_docs = docs_left(migration),
                                  .books = migration->books,
                                  .observe = watches ? watch_for_overwrites : NULL,
                                  .context = migration},
@@ -145,7 +154,7 @@ int copy_documents(Migration *migration, Error *error) {
         r = sink->finish(sink, error);
     if (r < 0)
         return r;
-    migration->progress->expected = tally->of[COUNTER_TOTAL];
+    migration->progress->expected = migration->progress->copy.of[COUNTER_TOTAL];
 
     return migration_reach(migration, MILESTONE_COPIED, error);
 }
@@ -166,8 +175,12 @@ static int replay_list(Migration *migration, RejectList *list, Sink *sink, Error
     qsort(list->keys, list->count, sizeof *list->keys, key_compare);
     migration->books->kind = PASS_REPLAY;
     migration->books->wanted = list;
-    r = pipeline_run(
-        &(Pass){.source = source, .chain = migration->chain, .sink = sink, .books = migration->books}, error);
+    r = pipeline_run(&(Pass){.source = source,
+                             .chain = migration->chain,
+                             .sink = sink,
+                             .max_docs = docs_left(migration),
+                             .books = migration->books},
+                     error);
     migration->books->wanted = NULL;
     return r;
 }
@@ -181,19 +194,24 @@ static int check_source_file(Migration *migration, Error *error) {
 int copy_rejects(Migration *migration, Error *error) {
     _cleanup_(sink_closep) Sink *sink = NULL;
     int r = migration->job->source.file ? check_source_file(migration, error) : 0;
+    if (r >= 0 && migration->targets && books_open_rejects(migration->books) > 0)
+        r = targets_check_unpiped(migration->targets, error);
     if (r >= 0)
         r = migration_open_sink(migration, &sink, error);
     int64_t last = rejects_last(migration->state);
     _cleanup_(reject_list_done) RejectList list = {0};
     while (r >= 0) {
-        /* A document that fails again is rejected under a new number. One that keeps its old is gone. */
+        /* A document that fails again is rejected under a new number. One that keeps its old is gone,
+         * or lies beyond max_docs. */
         _cleanup_(reject_list_done) RejectList gone = {.after = list.after};
         list_rejects(migration, last, &list);
-        if (list.count == 0 || (r = replay_list(migration, &list, sink, error)) < 0)
+        if (list.count == 0 || (!is_full(migration) && (r = replay_list(migration, &list, sink, error)) < 0))
             break;
         list_rejects(migration, list.after, &gone);
         for (size_t i = 0; i < gone.count; i++)
             books_forget(migration->books, gone.keys[i]);
+        if (gone.count > 0 && is_full(migration))
+            migration_note(migration, "\"max_docs\" is reached, so the remaining rejects count as noops");
     }
     if (r >= 0 && sink->finish && migration_reached(migration, MILESTONE_COPIED))
         r = sink->finish(sink, error);

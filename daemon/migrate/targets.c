@@ -1,4 +1,5 @@
 /* The table of a job's targets, and what is done to all of them at once. */
+#include "base/compare.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "cluster/admin.h"
@@ -9,6 +10,7 @@
 #include "migrate/tuning.h"
 
 #define TARGET_PREFIX "target/"
+#define FINAL_PIPELINE "index.final_pipeline"
 
 static Entry *find_entry(Targets *targets, Slice name) {
     json_t *position = name.data ? json_object_getn(targets->positions, name.data, name.size) : NULL;
@@ -44,6 +46,7 @@ void entry_publish(Targets *targets, Entry *entry) {
         .index = json_text_at(record, "index"),
         .type = json_text_at(record, "type"),
         .data_stream = json_is_true(json_at(record, "data_stream")),
+        .skips_pipeline = json_at(record, "deferred", "index.default_pipeline") != NULL,
         .exclusive =
             json_is_true(json_at(record, "vacant")) && targets->migration->job->source.slice.max == 0,
         .start_count = json_at(record, "count") ? json_count(json_at(record, "count")) : -1,
@@ -251,4 +254,24 @@ int targets_finish(Targets *targets, Error *error) {
 
 int targets_reopen(Targets *targets, Error *error) {
     return set_deferred(targets, false, error);
+}
+
+int targets_check_unpiped(Targets *targets, Error *error) {
+    for (size_t i = 0; i < targets->ready_count; i++) {
+        const Entry *entry = targets->ready[i];
+        const char *pipeline = json_text_at(entry->record, "deferred", FINAL_PIPELINE);
+        if (!pipeline || text_equal(pipeline, "_none"))
+            continue;
+        _cleanup_(survey_done) Survey survey = {0};
+        int r = survey_name(targets->migration->dest_cluster, entry->name, &survey, error);
+        if (r < 0)
+            return r;
+        if (!text_equal(json_text_at(survey.settings, FINAL_PIPELINE), pipeline))
+            continue;
+        error_format(error, -EBUSY,
+                     "\"%s\" now has the source's final pipeline \"%s\", which would process documents twice",
+                     entry->name, pipeline);
+        return error_hint(error, "Remove its \"" FINAL_PIPELINE "\" setting, replay, and set it again.");
+    }
+    return 0;
 }

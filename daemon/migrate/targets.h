@@ -47,6 +47,10 @@ int targets_refresh(Targets *targets, Error *error);
 int targets_finish(Targets *targets, Error *error);
 int targets_reopen(Targets *targets, Error *error);
 
+/* Fails if targets_finish() has left a final pipeline in force. No write can skip that, and taking it off
+ * would let the writes of others skip it too. */
+int targets_check_unpiped(Targets *targets, Error *error);
+
 size_t targets_count(Targets *targets);
 const Target *targets_get(Targets *targets, size_t i);
 

@@ -64,6 +64,44 @@ def test_reject_deleted_at_the_source_becomes_a_noop(programs, os3, job):
     assert not any(b"sensitive" in file.read_bytes() for file in result.state.iterdir())
 
 
+@pytest.mark.parametrize("max_docs", [2, 3])
+@pytest.mark.parametrize("by", ["replay", "resume"])
+def test_mended_rejects_stay_within_max_docs(programs, os3, max_docs, by):
+    documents = {"a": {"n": "x"}, "b": {"n": "x"}, "c": {"n": 1}, "d": {"n": 1}}
+    source = os3.create("source", documents, mappings={"dynamic": False})
+    dest = os3.create("dest", mappings=INTEGERS)
+    job = {"source": {"index": source}, "dest": {"index": dest}, "max_docs": max_docs}
+    result = programs.run(job | {"max_failures": 2 if by == "replay" else 0}, url=os3.url)
+    assert (result.report["created"], result.report["rejected"]) == (2, 2)
+    os3.load(source, {"a": {"n": 1}, "b": {"n": 1}})
+    if by == "replay":
+        programs.steer(result, "replay").ok()
+    else:
+        programs.run(job, url=os3.url, state=result.state).ok()
+    assert os3.count(dest) == result.report["created"] == max_docs
+    assert result.report["noops"] == 4 - max_docs and is_balanced(result.report)
+    assert "max_docs" in " ".join(result.report["notes"])
+
+
+@pytest.mark.parametrize("setting", ["default_pipeline", "final_pipeline"])
+def test_replay_does_not_run_the_sources_pipeline_twice(programs, os3, setting):
+    pipeline, dest = os3.name("stamp"), os3.name("dest")
+    os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"append": {"field": "stamps", "value": "x"}}]})
+    source = os3.create(
+        "source", {"a": {"n": "x"}}, mappings={"dynamic": False}, settings={setting: pipeline}
+    )
+    create = {"from_source": True, "mappings": INTEGERS}
+    job = {"source": {"index": source}, "dest": {"index": dest, "create": create}, "max_failures": 1}
+    result = programs.run(job, url=os3.url).expect(3)
+    os3.load(source, {"a": {"n": 1}})
+    os3.load(dest, {"direct": {"n": 1}})
+    if setting == "final_pipeline":
+        assert "index.final_pipeline" in programs.steer(result, "replay").expect(1).output
+        os3.put(f"{dest}/_settings", {setting: None})
+    programs.steer(result, "replay").ok()
+    assert os3.sources(dest) == {id: {"n": 1, "stamps": ["x"]} for id in ("a", "direct")}
+
+
 def test_too_many_rejects_fail_until_the_cause_is_mended(programs, os3, job):
     first = programs.run(job, url=os3.url).expect(1)
     assert "max_failures is 0" in first.report["error"] and '"bad"' in first.report["error"]
