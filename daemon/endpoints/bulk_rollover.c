@@ -14,6 +14,19 @@ static int64_t creation_date(const json_t *settings, const char *index) {
     return json_count(json_at(settings, index, "settings", CREATION_DATE));
 }
 
+/* Without `is_write_index` an alias leaves each index that it rolls over, which only the index remembers. */
+static int add_indices_left(Cluster *cluster, const char *alias, json_t *candidates, Error *error) {
+    json_auto_t *state = NULL;
+    int r = cluster_json(cluster, "GET", NULL, &state, error,
+                         "/_cluster/state/metadata?filter_path=metadata.indices.*.rollover_info.*.time");
+    const char *index;
+    json_t *entry;
+    json_object_foreach (json_at(state, "metadata", "indices"), index, entry)
+        if (json_at(entry, "rollover_info", alias))
+            json_object_set_new(candidates, index, json_true());
+    return admin_unavailable(r) ? 0 : r;
+}
+
 /* The alias may also lead to indices that only serve searches, and whose documents are not the job's. */
 static int list_generations(Cluster *cluster, const Target *target, json_t *holders, Rollover *rollover,
                             Error *error) {
@@ -24,11 +37,18 @@ static int list_generations(Cluster *cluster, const Target *target, json_t *hold
         if (json_is_false(json_at(entry, "aliases", target->name, "is_write_index")))
             json_object_set_new(candidates, index, json_true());
 
+    const json_t *alias = json_at(holders, rollover->writer.data, "aliases", target->name);
+    bool moves = !json_at(alias, "is_write_index");
+    rollover->hidden = moves || json_at(alias, "filter") || json_at(alias, "search_routing");
+    int r = moves ? add_indices_left(cluster, target->name, candidates, error) : 0;
+    if (r < 0)
+        return r;
+
     json_auto_t *names = json_keys(candidates);
     json_auto_t *settings = NULL;
-    int r = admin_request(cluster, "GET", names,
-                          "/_settings/" CREATION_DATE "?flat_settings=true&ignore_unavailable=true", NULL,
-                          &settings, error);
+    r = admin_request(cluster, "GET", names,
+                      "/_settings/" CREATION_DATE "?flat_settings=true&ignore_unavailable=true", NULL,
+                      &settings, error);
     json_array_clear(rollover->names);
     json_object_foreach (settings, index, entry)
         if (creation_date(settings, index) >= creation_date(settings, target->index) ||

@@ -7,6 +7,7 @@
 typedef struct Rollover {
     json_t *names; /* to search: those that have taken the target's writes since the job began */
     bool happened;
+    bool hidden; /* a search of the alias may miss documents in the later ones */
 
     /* Absent unless the target is an alias of indices, and the account may ask where it leads. */
     Slice writer;  /* its write index */

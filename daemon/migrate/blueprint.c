@@ -178,8 +178,8 @@ static const char *choose_basis(const Migration *migration, const Template *temp
     if (create->mode == CREATE_EXPLICIT && create->mappings)
         return "job";
 
-    bool transforms = chain_traits(migration->chain)->changes_content ||
-                      (job->dest.pipeline && !text_equal(job->dest.pipeline, "_none"));
+    bool transforms =
+        chain_traits(migration->chain)->changes_content || settings_run_pipeline(NULL, job->dest.pipeline);
     if (create->mode == CREATE_AUTO && migration->source_mappings && !transforms &&
         !(template->data_stream && template_maps))
         return "source";

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "job/job.h"
 #include "migrate/mapping.h"
+#include "migrate/settings.h"
 
 typedef struct Fitting {
     const json_t *root;
@@ -213,14 +214,8 @@ json_t *fit_mapping(const Survey *survey) {
     return all;
 }
 
-bool fit_applies(const Job *job, const json_t *settings) {
-    const char *first = job->dest.pipeline ?: json_text_at(settings, "index.default_pipeline");
-    return text_equal(first ?: "_none", "_none") &&
-           text_equal(json_text_at(settings, "index.final_pipeline") ?: "_none", "_none");
-}
-
 void fit_note(Migration *migration, const char *name, const Survey *survey, const Hit *hit) {
-    if (survey->kind == KIND_SECRET || !fit_applies(migration->job, survey->settings))
+    if (survey->kind == KIND_SECRET || settings_run_pipeline(survey->settings, migration->job->dest.pipeline))
         return;
     json_auto_t *mapping = fit_mapping(survey);
     json_auto_t *unmapped = json_object();

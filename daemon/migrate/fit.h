@@ -19,8 +19,5 @@ const char *fit_dynamic_at(const json_t *root, const char *path);
 /* A new mapping for all the types of a surveyed index. */
 json_t *fit_mapping(const Survey *survey);
 
-/* Whether documents reach the mapping as the job sends them, with no ingest pipeline between. */
-bool fit_applies(const Job *job, const json_t *settings);
-
 /* For a running job, where the server has the last word: a misfit or a guessed field is only noted. */
 void fit_note(Migration *migration, const char *name, const Survey *survey, const Hit *hit);

@@ -1,13 +1,16 @@
 #include "migrate/places.h"
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "endpoints/bulk_item.h"
+#include "endpoints/bulk_rollover.h"
 #include "job/job.h"
 #include "migrate/mapping.h"
+#include "migrate/settings.h"
 
 static bool has_setting(const Place *place, const char *key, const char *value, bool equal) {
     for (size_t i = 0; i < place->indices->count; i++) {
-        const char *actual = json_string_value(json_object_get(place->indices->items[i].settings, key));
+        const char *actual = json_text_at(place->indices->items[i].settings, key);
         if (actual && (strcasecmp(actual, value) == 0) == equal)
             return true;
     }
@@ -15,34 +18,48 @@ static bool has_setting(const Place *place, const char *key, const char *value, 
 }
 
 static bool is_piped(const Job *job, const Place *place) {
-    if (has_setting(place, "index.final_pipeline", "_none", false))
-        return true;
-    return job->dest.pipeline ? strcmp(job->dest.pipeline, "_none") != 0
-                              : has_setting(place, "index.default_pipeline", "_none", false);
+    const char *pipeline = job->dest.pipeline ?: place->target->skips_pipeline ? "_none" : NULL;
+    for (size_t i = 0; i < place->indices->count; i++)
+        if (settings_run_pipeline(place->indices->items[i].settings, pipeline))
+            return true;
+    return settings_run_pipeline(NULL, pipeline);
 }
 
-static void add_place(Places *places, const Target *target) {
-    const Job *job = places->migration->job;
+/* An alias may hide what was written through it, so those indices are named too. */
+static int write_expression(const Places *places, Place *place, Error *error) {
+    const Target *target = place->target;
+    _cleanup_(arena_done) Arena arena = {0};
+    _cleanup_(rollover_done) Rollover rollover = {0};
+    int r = place->aliased && places->purpose != PLACES_TO_PRUNE
+                ? rollover_find(places->migration->dest_cluster, target, &arena, &rollover, error)
+                : 0;
+    Buffer expression = {0};
+    buffer_append(&expression, slice_of(target->name));
+    for (size_t i = 0; !target->data_stream && i < json_array_size(rollover.names); i++) {
+        const char *index = json_string_value(json_array_get(rollover.names, i));
+        if (rollover.hidden || text_equal(index, target->index))
+            buffer_printf(&expression, ",%s", index);
+    }
+    buffer_string(&expression);
+    place->expression = expression.data;
+    return r;
+}
+
+static int add_place(Places *places, const Target *target, Error *error) {
     Place *place = &places->items[places->count];
     json_object_set_new(places->numbers, target->name, json_integer((json_int_t)places->count));
     json_object_set_new(places->numbers, target->index, json_integer((json_int_t)places->count));
     places->count++;
 
     bool aliased = strcmp(target->name, target->index) != 0;
-    bool pruned = job->dest.prune && !aliased;
-    *place = (Place){.target = target,
-                     .aliased = aliased,
-                     .owned = pruned || (target->exclusive && job->source.slice.max == 0)};
+    bool pruned = places->migration->job->dest.prune && !aliased;
+    *place = (Place){.target = target, .aliased = aliased, .owned = pruned || target->exclusive};
+    int r = write_expression(places, place, error);
+    return r < 0 || places->purpose == PLACES_TO_COUNT ? r : places_resolve(places, place, error);
 }
 
 int places_resolve(const Places *places, Place *place, Error *error) {
-    const Target *target = place->target;
-    /* The alias may hide what was written through it, and may have rolled over since. */
-    _cleanup_free_ char *both = xasprintf("%s,%s", target->index, target->name);
-    bool reads_both = place->aliased && !target->data_stream && places->purpose != PLACES_TO_PRUNE;
-    int r = indices_resolve(places->migration->dest_cluster, reads_both ? both : target->name,
-                            &place->indices, error);
-    if (r < 0)
+    if (indices_resolve(places->migration->dest_cluster, place->expression, &place->indices, error) < 0)
         return error_prefix(error, "could not check the destination");
     place->piped = is_piped(places->migration->job, place);
     return 0;
@@ -54,23 +71,23 @@ int places_open(Migration *migration, PlacesPurpose purpose, Places *ret_places,
                            .purpose = purpose,
                            .items = xcalloc(count, sizeof(Place)),
                            .numbers = json_object()};
-    for (size_t i = 0; i < count; i++) {
+    int r = 0;
+    for (size_t i = 0; r >= 0 && i < count; i++) {
         const Target *target = targets_get(migration->targets, i);
         json_t *number = json_object_get(ret_places->numbers, target->index);
         if (number)
             json_object_set(ret_places->numbers, target->name, number);
         else
-            add_place(ret_places, target);
+            r = add_place(ret_places, target, error);
     }
-    int r = 0;
-    for (size_t i = 0; r >= 0 && purpose != PLACES_TO_COUNT && i < ret_places->count; i++)
-        r = places_resolve(ret_places, &ret_places->items[i], error);
     return r;
 }
 
 void places_done(Places *places) {
-    for (size_t i = 0; i < places->count; i++)
+    for (size_t i = 0; i < places->count; i++) {
+        free(places->items[i].expression);
         indices_free(places->items[i].indices);
+    }
     free(places->items);
     json_decref(places->numbers);
 }
@@ -90,7 +107,7 @@ DocumentKey places_key(const Places *places, const Place *place, const Address *
 
 static bool prunes_source(const json_t *mappings) {
     const json_t *source = json_at(mappings, "_source");
-    const char *mode = json_string_value(json_at(source, "mode"));
+    const char *mode = json_text_at(source, "mode");
     return json_is_false(json_at(source, "enabled")) || json_array_size(json_at(source, "includes")) > 0 ||
            json_array_size(json_at(source, "excludes")) > 0 || (mode && strcasecmp(mode, "stored") != 0);
 }
@@ -109,7 +126,7 @@ static bool has_field_of_type(json_t *mappings, const char *wanted) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (mappings, key, value)
-        if ((strcmp(key, "type") == 0 && slice_equal(slice_of(json_string_value(value)), slice_of(wanted))) ||
+        if ((text_equal(key, "type") && text_equal(json_string_value(value), wanted)) ||
             has_field_of_type(value, wanted))
             return true;
     return false;

@@ -7,6 +7,7 @@
 #include "migrate/fit.h"
 #include "migrate/mapping.h"
 #include "migrate/preflight.h"
+#include "migrate/settings.h"
 #include "migrate/suggested.h"
 #include "pipeline/pipeline.h"
 
@@ -107,7 +108,7 @@ static int try_on(Sampling *sampling, const Hit *hit, Error *error) {
         fit_propose(mapping, hit, json_at(outcome, "unmapped"));
         return 0;
     }
-    return fit_applies(migration->job, settings) &&
+    return !settings_run_pipeline(settings, migration->job->dest.pipeline) &&
            fit_check(mapping, settings, hit, json_at(outcome, "unmapped"), error) < 0;
 }
 

@@ -191,6 +191,12 @@ json_t *settings_take_deferred(json_t *settings) {
     return deferred;
 }
 
+bool settings_run_pipeline(const json_t *settings, const char *requested) {
+    const char *first = requested ?: json_text_at(settings, "index.default_pipeline");
+    const char *last = json_text_at(settings, "index.final_pipeline");
+    return (first && !text_equal(first, "_none")) || (last && !text_equal(last, "_none"));
+}
+
 /* {"index.analysis.filter.NAME": {KEY: value}}, since a part is only ever taken or compared whole. */
 static json_t *analysis_parts(const json_t *settings) {
     json_t *parts = json_object();

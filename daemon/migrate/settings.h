@@ -16,6 +16,9 @@ void settings_convert(json_t *settings, const char *name, const Version *to);
 /* Moves into a new object the settings that would alter or endanger documents while they are copied. */
 json_t *settings_take_deferred(json_t *settings);
 
+/* Whether a write passes through an ingest pipeline. `requested` is the write's own, or NULL. */
+bool settings_run_pipeline(const json_t *settings, const char *requested);
+
 /* Adds the analysis and the limits that `other` needs. Where the two define an analyzer or one of its parts
  * differently, it keeps the first, adds the rest and fails. */
 int settings_merge(json_t *settings, const json_t *other, Error *error);

@@ -82,16 +82,10 @@ static Expectation expect_from_counters(const Places *places) {
     return (Expectation){places->items, places->count, MAX(created - deleted_copies, 0), most};
 }
 
-/* An alias may hide what was written through it, so its index is named too, in the same request. */
 static json_t *names_of(const Expectation *expectation) {
     json_t *names = json_array();
-    for (const Place *place = expectation->places; place < expectation->places + expectation->count;
-         place++) {
-        const Target *target = place->target;
-        json_array_append_new(names, place->aliased && !target->data_stream
-                                         ? json_sprintf("%s,%s", target->name, target->index)
-                                         : json_string(target->name));
-    }
+    for (size_t i = 0; i < expectation->count; i++)
+        json_array_append_new(names, json_string(expectation->places[i].expression));
     return names;
 }
 

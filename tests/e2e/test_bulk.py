@@ -242,10 +242,27 @@ def test_an_alias_that_rolls_over_between_attempts_gets_no_duplicates(
 
     proxy.on(is_bulk, half_written_then_rolled_over)
     job = load_job(programs, NUMBERED, alias, {"op_type": op_type}, require_alias=True)
-    programs.run(job | {"verify": "none" if "filter" in properties else "full"}, url=proxy.url).ok()
+    programs.run(job | {"verify": "full"}, url=proxy.url).ok()
     assert_one_copy_each(os3, NUMBERED)
     assert os3.count(os3.name("logs-000002")) == 15
     assert {stored.routing for stored in os3.dump(os3.name("logs-000002"))} == {properties.get("routing")}
+
+
+@pytest.mark.parametrize("verify", ["counts", "full"])
+def test_copies_are_found_in_an_index_that_the_alias_has_passed_through(programs, cluster, verify):
+    alias = rollover_alias(cluster)
+
+    def between_rollovers(request, forward):
+        cluster.post(f"{alias}/_rollover")
+        forward(request)
+        cluster.post(f"{alias}/_rollover")
+        return Reply(502, b"")
+
+    with FaultProxy(cluster.url) as proxy:
+        proxy.on(is_bulk, between_rollovers)
+        report = programs.run(load_job(programs, NUMBERED, alias, verify=verify), url=proxy.url).ok().report
+    assert_one_copy_each(cluster, NUMBERED)
+    assert report["verify"]["found"] == 31
 
 
 def test_an_alias_that_rolls_over_under_a_resend_gets_no_duplicates(programs, os3, proxy):

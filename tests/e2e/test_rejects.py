@@ -100,6 +100,8 @@ def test_replay_does_not_run_the_sources_pipeline_twice(programs, os3, setting):
         os3.put(f"{dest}/_settings", {setting: None})
     programs.steer(result, "replay").ok()
     assert os3.sources(dest) == {id: {"n": 1, "stamps": ["x"]} for id in ("a", "direct")}
+    os3.delete(f"{dest}/_doc/direct")
+    assert programs.steer(result, "verify", "--json").json["verify"]["unchecked"] == []
 
 
 def test_too_many_rejects_fail_until_the_cause_is_mended(programs, os3, job):
