@@ -5,6 +5,9 @@
 #include "base/memory.h"
 #include "document/emit.h"
 
+/* An index that has never had a mapping or a document does not know the field. */
+#define SORT(order) "[{\"_seq_no\":{\"order\":\"" order "\",\"unmapped_type\":\"long\"}}]"
+
 int snapshot_open(const Search *search, char **ret_id, Error *error) {
     const PitApi *api = cluster_can(search->cluster)->pit;
     _cleanup_(arena_done) Arena arena = {0};
@@ -78,7 +81,7 @@ int snapshot_count(const Snapshot *snapshot, const RangeSet *within, int64_t *re
     _cleanup_(buffer_done) Buffer body = {0};
     begin_body(&body, snapshot, within ? within->items : NULL, within ? within->count : 0, &batch.arena);
     buffer_printf(&body, ",\"track_total_hits\":true,\"_source\":false,\"size\":%s",
-                  ret_end ? "1,\"sort\":[{\"_seq_no\":\"desc\"}]" : "0");
+                  ret_end ? "1,\"sort\":" SORT("desc") : "0");
     SearchPage page;
     int r = fetch(snapshot, &body, 0, &batch, &page, error);
     if (r < 0)
@@ -95,7 +98,7 @@ int snapshot_page(const Snapshot *snapshot, Range window, size_t size, size_t re
                   Slice *ret_id, Error *error) {
     _cleanup_(buffer_done) Buffer body = {0};
     begin_body(&body, snapshot, &window, 1, &batch->arena);
-    buffer_printf(&body, ",\"track_total_hits\":false,\"size\":%zu,\"sort\":[{\"_seq_no\":\"asc\"}]", size);
+    buffer_printf(&body, ",\"track_total_hits\":false,\"size\":%zu,\"sort\":" SORT("asc"), size);
     search_append_fetch(&body, snapshot->search);
     SearchPage page;
     int r = fetch(snapshot, &body, reply_limit, batch, &page, error);

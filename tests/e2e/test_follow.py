@@ -93,6 +93,14 @@ def test_busy_source_and_crashes(programs, os3, dest_keys):
     assert is_balanced(run.stop(signal.SIGINT).report)
 
 
+def test_an_index_that_has_no_mapping_yet_is_followed(programs, cluster):
+    source, dest = cluster.name("source"), cluster.create("dest")
+    cluster.put(source)
+    run = follow(programs, cluster, source, dest)
+    cluster.load(source, {"a": {"n": 1}})
+    await_sources(run, cluster, dest, {"a": {"n": 1}})
+
+
 def test_document_that_leaves_the_job_is_deleted(programs, os3):
     source, dest = os3.create("source", {id: {"n": 1} for id in "abc"}), os3.create("dest")
     skip = {"filter": {"when": {"field": "skip", "exists": True}, "op": "noop"}}
