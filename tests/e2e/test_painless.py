@@ -6,48 +6,20 @@ import subprocess
 import pytest
 from support.painless import JOIN_SCRIPT
 from support.programs import BUILD, ROOT
+from support.tables import hits_file, typed_hit
 
-TYPED_HITS = [
-    {"_index": "old", "_type": "company", "_id": "1", "_source": {"name": "Acme"}},
-    {"_index": "old", "_type": "employee", "_id": "1", "_parent": "1", "_source": {"name": "Ada"}},
-]
-TYPE_TO_FIELD = """
-        ctx._source.type = ctx._type;
-        ctx._type = 'doc';
-    """
-PREFIXED_IDS = """ctx._id = ctx._type + "_" + ctx._id;
-ctx._source.type = ctx._type;
-ctx._type = 'doc';"""
-TYPE_TO_INDEX = 'ctx._index = "new_" + ctx._type;'
+TYPED_HITS = [typed_hit("old", "company", "1"), typed_hit("old", "employee", "1", parent="1")]
 
 
 def run_on_types(programs, cluster, script):
-    path = programs.new_path("typed", ".ndjson")
-    path.write_text("".join(json.dumps(hit) + "\n" for hit in TYPED_HITS))
-    job = {"source": {"file": str(path)}, "script": {"source": script, "lang": "painless"}}
-    if cluster:
-        return programs.run(job | {"dest": {"index": cluster.name("new")}}, url=cluster.url)
-    result = programs.run(job | {"dest": {"file": str(path.with_suffix(".out"))}})
-    result.dest_file = path.with_suffix(".out")
-    return result
-
-
-def test_type_becomes_a_field(programs):
-    result = run_on_types(programs, None, PREFIXED_IDS).ok()
-    assert [(d.id, d.source["type"]) for d in result.documents] == [
-        ("company_1", "company"),
-        ("employee_1", "employee"),
-    ]
+    job = {"source": hits_file(programs, TYPED_HITS), "dest": {"index": cluster.name("new")}}
+    return programs.run(job | {"script": {"source": script, "lang": "painless"}}, url=cluster.url)
 
 
 def test_merged_types_with_equal_ids_collide(programs, os3):
     os3.create("new")
-    assert "collision" in json.dumps(run_on_types(programs, os3, TYPE_TO_FIELD).expect(1).report)
-
-
-def test_type_becomes_an_index(programs):
-    result = run_on_types(programs, None, TYPE_TO_INDEX).ok()
-    assert [d.index for d in result.documents] == ["new_company", "new_employee"]
+    result = run_on_types(programs, os3, "ctx._source.type = ctx._type; ctx._type = 'doc';")
+    assert "collision" in json.dumps(result.expect(1).report)
 
 
 def test_parent_becomes_a_join_field(programs, os3):

@@ -1,8 +1,12 @@
 """A whole first number must not make the server cut the fractions off those that transforms make later."""
 
+import json
+
 import pytest
+from support.documents import write_hits
 from support.fault_proxy import FaultProxy, matching, refuse
 from support.indices import job_of, mapped, mapping_of
+from support.standin import StandIn
 
 PRICES = [{"price": price, "item": {"price": price}} for price in ("20 USD", "19.99 USD")]
 SPLIT = {"price_split": "price"}
@@ -34,6 +38,24 @@ def test_in_an_existing_index_behind_an_alias(programs, os3, mappings):
     os3.create("dest", mappings=mappings, aliases={alias: {}})
     assert '"amount"' not in copy(programs, os3, alias, BOTH).output
     assert count_with_cents(os3, alias, "amount") == count_with_cents(os3, alias, "item.amount") == 1
+
+
+@pytest.mark.parametrize("version", ["5.6.16", "6.8.23"])
+def test_on_a_server_with_types(programs, os2, version):
+    source = {"file": str(write_hits(programs.new_path("in"), PRICES))}
+    dest = os2.name("dest")
+    with StandIn(os2, version) as old:
+        job = {"source": source, "dest": {"index": dest, "create": "dynamic"}, "transforms": [SPLIT]}
+        programs.run(job, url=old.url).ok()
+    assert old.refusals == [] and count_with_cents(os2, dest, "amount") == 1
+
+
+def test_a_plan_proposes_the_type_whatever_its_samples_hold(programs, os3):
+    job = job_of(os3.create("source", PRICES[:1]), os3.name("dest"), transforms=[SPLIT])
+    plan = programs.ctl("plan", programs.write_job(job), "--url", os3.url, "--json")
+    assert json.loads(plan.stdout)["targets"][0]["proposed_mappings"]["properties"]["amount"] == {
+        "type": "double"
+    }
 
 
 def test_the_rest_of_the_mapping_stays(programs, os2):
