@@ -1,7 +1,9 @@
 #include "document/scan.h"
 
+#include <unicode/utf16.h>
+#include <unicode/utf8.h>
+
 #include "document/plain.h"
-#include "document/utf8.h"
 #include "document/validate.h"
 
 int scan_fail(Scanner *scanner, const char *cause) {
@@ -210,13 +212,13 @@ static uint32_t read_escape(const char **at) {
 
     *at += 6;
     uint32_t high = read_code_unit(escape + 2);
-    if ((high & 0xFC00) != 0xD800 || escape[6] != '\\' || escape[7] != 'u')
+    if (!U16_IS_LEAD(high) || escape[6] != '\\' || escape[7] != 'u')
         return high;
     uint32_t low = read_code_unit(escape + 8);
-    if ((low & 0xFC00) != 0xDC00)
+    if (!U16_IS_TRAIL(low))
         return high;
     *at += 6;
-    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+    return U16_GET_SUPPLEMENTARY(high, low);
 }
 
 Slice scan_decode(Slice raw, Arena *arena) {
@@ -230,7 +232,10 @@ Slice scan_decode(Slice raw, Arena *arena) {
     for (const char *escape; (escape = memchr(at, '\\', (size_t)(end - at)));) {
         out = mempcpy(out, at, (size_t)(escape - at));
         at = escape;
-        out = utf8_write(out, read_escape(&at));
+        uint32_t code_point = read_escape(&at);
+        size_t size = 0;
+        U8_APPEND_UNSAFE(out, size, code_point);
+        out += size;
     }
     out = mempcpy(out, at, (size_t)(end - at));
     return (Slice){text, (size_t)(out - text)};

@@ -43,6 +43,10 @@ static inline size_t scan_offset(const Scanner *scanner) {
     return (size_t)(scanner->at - scanner->start);
 }
 
+static inline bool json_is_space(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
 /* Skips white space and gives the next byte, which tells a value's kind; 0 at the end or after a failure. */
 char scan_peek(Scanner *scanner);
 

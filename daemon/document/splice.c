@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "document/emit.h"
-#include "document/validate.h"
 
 typedef struct Splicer {
     Buffer *buffer;

@@ -50,13 +50,3 @@ static inline void utf8_mend(char *text, size_t size) {
             text[i++] = '?';
     }
 }
-
-/* Returns the end of what it wrote. */
-static inline char *utf8_write(char *out, uint32_t code_point) {
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int following = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    *out++ = (char)(leads[following] | code_point >> (6 * following));
-    while (following-- > 0)
-        *out++ = (char)(0x80 | (code_point >> (6 * following) & 0x3F));
-    return out;
-}

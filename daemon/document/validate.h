@@ -11,10 +11,6 @@ typedef struct OutlineNotes {
     bool escaped_keys;
 } OutlineNotes;
 
-static inline bool json_is_space(char byte) {
-    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
-}
-
 /* Moves the scanner from a value's first byte to past its last, or fails it. `notes` may be NULL. */
 void validate_value(Scanner *scanner, OutlineNotes *notes);
 

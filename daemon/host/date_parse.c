@@ -1,9 +1,9 @@
 /* Reads dates: ISO 8601, epoch times and compiled patterns. */
 #include <ctype.h>
+#include <reindexd/calendar.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "host/calendar.h"
 #include "host/date_format.h"
 
 #define NANOS_PER_SECOND 1000000000
@@ -190,19 +190,19 @@ static bool read_iso(Reader *reader) {
 
 static bool resolve_day(const Reader *reader, int64_t *ret_days) {
     const int *values = reader->values;
-    CalendarDay day = {values[FIELD_YEAR], has(reader, FIELD_MONTH) ? values[FIELD_MONTH] : 1,
-                       has(reader, FIELD_DAY) ? values[FIELD_DAY] : 1};
+    RxDay day = {values[FIELD_YEAR], has(reader, FIELD_MONTH) ? values[FIELD_MONTH] : 1,
+                 has(reader, FIELD_DAY) ? values[FIELD_DAY] : 1};
     if (!has(reader, FIELD_YEAR) || day.month < 1 || day.month > 12 || day.day < 1 ||
-        day.day > calendar_month_length(day.year, day.month))
+        day.day > rx_month_length(day))
         return false;
-    *ret_days = calendar_to_days(day);
+    *ret_days = rx_count_days(day);
     if (has(reader, FIELD_DAY_OF_YEAR)) {
-        int64_t days = calendar_to_days((CalendarDay){day.year, 1, 1}) + values[FIELD_DAY_OF_YEAR] - 1;
-        if (calendar_from_days(days).year != day.year || (has(reader, FIELD_DAY) && days != *ret_days))
+        int64_t days = rx_count_days((RxDay){day.year, 1, 1}) + values[FIELD_DAY_OF_YEAR] - 1;
+        if (rx_day_at(days).year != day.year || (has(reader, FIELD_DAY) && days != *ret_days))
             return false;
         *ret_days = days;
     }
-    return !has(reader, FIELD_WEEKDAY) || values[FIELD_WEEKDAY] == calendar_weekday(*ret_days);
+    return !has(reader, FIELD_WEEKDAY) || values[FIELD_WEEKDAY] == rx_weekday(*ret_days);
 }
 
 /* Turns the other clocks into FIELD_HOUR. */

@@ -1,19 +1,19 @@
 /* Writes dates. */
+#include <reindexd/calendar.h>
 #include <stdlib.h>
 
-#include "host/calendar.h"
 #include "host/date_format.h"
 
 typedef struct WallClock {
     int64_t days;
-    CalendarDay day;
+    RxDay day;
     int second_of_day;
     int32_t nanos;
     int32_t offset;
     const char *region;
 } WallClock;
 
-static inline char *put_pair(char *out, int value) {
+static inline char *put_pair(char *out, int64_t value) {
     out[0] = (char)('0' + (unsigned)value / 10);
     out[1] = (char)('0' + (unsigned)value % 10);
     return out + 2;
@@ -21,7 +21,7 @@ static inline char *put_pair(char *out, int value) {
 
 static char *put_number(char *out, int64_t value, int width) {
     if (width == 2 && value >= 0 && value < 100)
-        return put_pair(out, (int)value);
+        return put_pair(out, value);
     if (value < 0)
         *out++ = '-';
     uint64_t rest = (uint64_t)llabs(value);
@@ -34,7 +34,7 @@ static char *put_number(char *out, int64_t value, int width) {
     return out + digits;
 }
 
-static char *put_year(char *out, int year) {
+static char *put_year(char *out, int64_t year) {
     if (year >= 0 && year <= 9999)
         return put_pair(put_pair(out, year / 100), year % 100);
     if (year > 0)
@@ -60,16 +60,12 @@ static char *put_offset(char *out, int32_t offset, int width, bool zulu) {
     return width > 3 && offset % 60 != 0 ? put_pair(stpcpy(out, colon), offset % 60) : out;
 }
 
-static int day_of_year(int64_t days) {
-    return (int)(days - calendar_to_days((CalendarDay){calendar_from_days(days).year, 1, 1})) + 1;
-}
-
 /* An ISO week belongs to the year of its Thursday. */
 static int64_t thursday_of(int64_t days) {
-    return days + 4 - calendar_weekday(days);
+    return days + 4 - rx_weekday(days);
 }
 
-static int field_value(const WallClock *clock, DateField field) {
+static int64_t field_value(const WallClock *clock, DateField field) {
     int hour = clock->second_of_day / 3600;
     switch (field) {
     case FIELD_YEAR:
@@ -79,13 +75,13 @@ static int field_value(const WallClock *clock, DateField field) {
     case FIELD_DAY:
         return clock->day.day;
     case FIELD_DAY_OF_YEAR:
-        return day_of_year(clock->days);
+        return rx_day_of_year(clock->days);
     case FIELD_WEEKDAY:
-        return calendar_weekday(clock->days);
+        return rx_weekday(clock->days);
     case FIELD_WEEK_YEAR:
-        return calendar_from_days(thursday_of(clock->days)).year;
+        return rx_day_at(thursday_of(clock->days)).year;
     case FIELD_WEEK:
-        return (day_of_year(thursday_of(clock->days)) + 6) / 7;
+        return (rx_day_of_year(thursday_of(clock->days)) + 6) / 7;
     case FIELD_QUARTER:
         return (clock->day.month + 2) / 3;
     case FIELD_HALF_DAY:
@@ -107,7 +103,7 @@ static int field_value(const WallClock *clock, DateField field) {
     }
 }
 
-static char *put_name(char *out, const DateToken *token, int value) {
+static char *put_name(char *out, const DateToken *token, int64_t value) {
     for (size_t i = 0; i < token->name_count; i++)
         if (token->names[i].value == value)
             return mempcpy(out, token->names[i].text.data, token->names[i].text.size);
@@ -123,7 +119,7 @@ static char *put_token(char *out, const DateToken *token, const WallClock *clock
             return put_year(out, field_value(clock, token->field));
         return put_number(out, field_value(clock, token->field), token->width);
     case TOKEN_SHORT_YEAR:
-        return put_pair(out, abs(field_value(clock, token->field)) % 100);
+        return put_pair(out, llabs(field_value(clock, token->field)) % 100);
     case TOKEN_FRACTION:
         return put_fraction(out, clock->nanos, token->width);
     case TOKEN_NAME:
@@ -139,8 +135,8 @@ static char *put_token(char *out, const DateToken *token, const WallClock *clock
 
 /* Milliseconds, and more digits only where some would be lost. */
 static char *put_iso(char *out, const WallClock *clock) {
-    const int parts[] = {clock->day.month, clock->day.day, clock->second_of_day / 3600,
-                         clock->second_of_day / 60 % 60, clock->second_of_day % 60};
+    const int64_t parts[] = {clock->day.month, clock->day.day, clock->second_of_day / 3600,
+                             clock->second_of_day / 60 % 60, clock->second_of_day % 60};
     out = put_year(out, clock->day.year);
     for (size_t i = 0; i < ELEMENTSOF(parts); i++) {
         *out++ = "--T::"[i];
@@ -156,9 +152,9 @@ size_t date_print(const RxDateFormat *format, RxTime time, RxZone zone, char *te
     int64_t seconds = time.seconds;
     WallClock clock = {
         .nanos = time.nanoseconds, .offset = zone_offset_at(zone, seconds), .region = zone_region(zone)};
-    clock.days = floor_divide(seconds + clock.offset, SECONDS_PER_DAY);
-    clock.day = calendar_from_days(clock.days);
-    clock.second_of_day = (int)(seconds + clock.offset - clock.days * SECONDS_PER_DAY);
+    clock.days = rx_floor_divide(seconds + clock.offset, RX_SECONDS_PER_DAY);
+    clock.day = rx_day_at(clock.days);
+    clock.second_of_day = (int)(seconds + clock.offset - clock.days * RX_SECONDS_PER_DAY);
 
     char *out = text;
     if (format->style == STYLE_ISO)

@@ -86,7 +86,21 @@ static RxText hmac(RxCtx *ctx, const char *algorithm, RxText key, RxText data) {
     return rx_text_at((const char *)sum, size);
 }
 
+static RxText hex(RxCtx *ctx, RxText bytes) {
+    static const char digits[] = "0123456789abcdef";
+    if (!bytes.data)
+        return bytes;
+    char *text = rx_alloc(ctx, 2 * bytes.size);
+    for (size_t i = 0; i < bytes.size; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        text[2 * i] = digits[byte >> 4];
+        text[2 * i + 1] = digits[byte & 15];
+    }
+    return rx_text_at(text, 2 * bytes.size);
+}
+
 void table_add_digests(RxHost *host) {
+    host->hex = hex;
     host->digest = digest;
     host->hmac = hmac;
 }

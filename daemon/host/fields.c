@@ -26,8 +26,8 @@ static const RxPath *const *compile_paths(RxCtx *ctx, RxValue *names, uint32_t f
 
 static void field_and_target(RxCtx *ctx, RxValue *parameters, const RxPath **ret_field,
                              const RxPath **ret_target) {
-    RxText field = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
-    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    RxText field = rx_get_text(ctx, parameters, "field");
+    RxText target = rx_get_text(ctx, parameters, "target_field");
     RxValue *ignore_missing = rx_get(ctx, parameters, RX_TEXT("ignore_missing"));
     uint32_t flags = ignore_missing && !rx_is_true(ctx, ignore_missing) ? RX_PATH_REQUIRED : 0;
     bool in_place = !target.data || rx_text_equal(target, field);

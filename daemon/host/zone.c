@@ -2,17 +2,17 @@
 #include "host/zone.h"
 
 #include <ctype.h>
+#include <reindexd/calendar.h>
 #include <unicode/ucal.h>
 #include <unicode/ustring.h>
 
 #include "base/lock.h"
 #include "base/memory.h"
-#include "host/calendar.h"
 
 #define REGION_NAME_MAX 64
 
 /* The calendar repeats every 400 years, so a table that ends in 2500 also answers for later times. */
-#define CYCLE ((int64_t)DAYS_PER_400_YEARS * SECONDS_PER_DAY)
+#define CYCLE (RX_DAYS_PER_400_YEARS * RX_SECONDS_PER_DAY)
 #define TABLE_START INT64_C(-5364662400) /* 1800 */
 #define TABLE_END INT64_C(16725225600)
 
@@ -137,9 +137,9 @@ int32_t zone_offset_at(RxZone zone, int64_t epoch_seconds) {
 }
 
 int32_t zone_offset_of_local(RxZone zone, int64_t local_seconds) {
-    int32_t before = zone_offset_at(zone, local_seconds - SECONDS_PER_DAY);
+    int32_t before = zone_offset_at(zone, local_seconds - RX_SECONDS_PER_DAY);
     if (zone_offset_at(zone, local_seconds - before) == before)
         return before;
-    int32_t after = zone_offset_at(zone, local_seconds + SECONDS_PER_DAY);
+    int32_t after = zone_offset_at(zone, local_seconds + RX_SECONDS_PER_DAY);
     return zone_offset_at(zone, local_seconds - after) == after ? after : before;
 }

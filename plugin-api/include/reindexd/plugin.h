@@ -381,6 +381,7 @@ struct RxHost {
     void (*require_mapping)(RxCtx *ctx, RxText field, RxText type);
     void (*suggest_mapping)(RxCtx *ctx, RxText field, RxText type);
     void (*carry_mappings)(RxCtx *ctx, const RxPath *from, RxText to);
+    RxText (*hex)(RxCtx *ctx, RxText bytes);
 };
 
 /* ---- Failure ---- */
@@ -560,6 +561,15 @@ static inline bool rx_remove_entry(RxCtx *ctx, RxValue *container, RxEntry *entr
 /* The member with exactly this key, in constant time; of repeated keys, the last. NULL if there is none. */
 static inline RxValue *rx_get(RxCtx *ctx, RxValue *object, RxText key) {
     return ctx->host->get(ctx, object, key);
+}
+
+/* rx_text and rx_is_true of a member, such as a parameter. */
+static inline RxText rx_get_text(RxCtx *ctx, RxValue *object, const char *key) {
+    return rx_text(ctx, rx_get(ctx, object, rx_text_of(key)));
+}
+
+static inline bool rx_get_flag(RxCtx *ctx, RxValue *object, const char *key) {
+    return rx_is_true(ctx, rx_get(ctx, object, rx_text_of(key)));
 }
 
 /* Replaces the member in its place, dropping any repeats, or adds it at the end. */
@@ -843,6 +853,11 @@ static inline RxText rx_digest(RxCtx *ctx, const char *algorithm, RxText data) {
 
 static inline RxText rx_hmac(RxCtx *ctx, const char *algorithm, RxText key, RxText data) {
     return ctx->host->hmac(ctx, algorithm, key, data);
+}
+
+/* Two lower-case digits for each byte. Since ABI 1.1. */
+static inline RxText rx_hex(RxCtx *ctx, RxText bytes) {
+    return ctx->host->hex(ctx, bytes);
 }
 
 /* ---- Changing a field's values one by one ---- */

@@ -1,6 +1,7 @@
 /* convert: changes a value's JSON type, and never rounds. */
 #include <float.h>
 #include <reindexd/plugin.h>
+#include <strings.h>
 
 typedef struct Settings Settings;
 
@@ -69,18 +70,15 @@ static RxValue *to_fraction(RxCtx *ctx, const Settings *settings, RxValue *value
 
 static RxValue *to_boolean(RxCtx *ctx, const Settings *settings, RxValue *value, RxText text) {
     (void)settings;
-    static const char words[][6] = {"false", "true", "no", "yes", "0", "1", "n", "y", "f", "t", "off", "on"};
+    static const char *const words[] = {"false", "true", "no", "yes", "0",   "1",
+                                        "n",     "y",    "f",  "t",   "off", "on"};
     RxKind kind = rx_kind(ctx, value);
     if (kind == RX_BOOLEAN)
         return value;
     text = kind == RX_NUMBER ? rx_plain_number(ctx, text) : rx_trim(ctx, text);
-    char word[sizeof *words] = {0};
-    if (text.size >= sizeof word)
-        return NULL;
-    for (size_t i = 0; i < text.size; i++)
-        word[i] = (char)(text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 0x20 : text.data[i]);
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (memcmp(word, words[i], sizeof word) == 0 && strlen(word) == text.size)
+    for (size_t i = 0; text.size > 0 && i < sizeof words / sizeof *words; i++)
+        if ((text.data[0] | 0x20) == words[i][0] && text.size == strlen(words[i]) &&
+            strncasecmp(text.data, words[i], text.size) == 0)
             return rx_new_boolean(ctx, i % 2);
     return NULL;
 }
@@ -101,14 +99,14 @@ static const Type types[] = {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    settings->name = rx_get_text(ctx, parameters, "field");
     rx_field_and_target(ctx, parameters, &settings->field, &settings->target);
-    RxText type = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("type")));
+    RxText type = rx_get_text(ctx, parameters, "type");
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (rx_text_equal(type, rx_text_of(types[i].name)))
             settings->type = &types[i];
     /* A server guesses float for a fraction, and long for an on_error default of 0. */
-    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    RxText target = rx_get_text(ctx, parameters, "target_field");
     if (settings->type->convert == to_fraction)
         rx_suggest_mapping(ctx, target.data ? target : settings->name, type);
     return settings;

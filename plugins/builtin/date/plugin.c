@@ -32,7 +32,7 @@ static void add_format(RxCtx *ctx, Settings *settings, RxValue *given, RxText lo
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
     RxValue *formats = rx_get(ctx, parameters, RX_TEXT("formats"));
-    RxText locale = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("locale")));
+    RxText locale = rx_get_text(ctx, parameters, "locale");
     settings->formats = rx_alloc(ctx, (rx_count(ctx, formats) + 1) * sizeof(Format));
     if (rx_kind(ctx, formats) == RX_STRING)
         add_format(ctx, settings, formats, locale);
@@ -43,12 +43,11 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     if (rx_failed(ctx))
         return NULL;
 
-    settings->name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    settings->name = rx_get_text(ctx, parameters, "field");
     rx_field_and_target(ctx, parameters, &settings->field, &settings->target);
-    settings->first_match = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("first_match")));
-    settings->zone = rx_zone(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("timezone"))));
-    settings->output =
-        rx_date_format(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("output_format"))), locale);
+    settings->first_match = rx_get_flag(ctx, parameters, "first_match");
+    settings->zone = rx_zone(ctx, rx_get_text(ctx, parameters, "timezone"));
+    settings->output = rx_date_format(ctx, rx_get_text(ctx, parameters, "output_format"), locale);
     rx_date_print(ctx, settings->output, (RxTime){0}, NULL); /* fails now if it cannot be written */
     return settings;
 }

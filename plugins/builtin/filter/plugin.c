@@ -116,7 +116,7 @@ static void compile(RxCtx *ctx, RxValue *given, Condition *condition) {
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
     compile(ctx, rx_get(ctx, parameters, RX_TEXT("when")), &settings->when);
-    bool deletes = rx_text_equal(rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("op"))), RX_TEXT("delete"));
+    bool deletes = rx_text_equal(rx_get_text(ctx, parameters, "op"), RX_TEXT("delete"));
     settings->op = deletes ? RX_OP_DELETE : RX_OP_NOOP;
     return settings;
 }

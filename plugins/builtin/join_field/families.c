@@ -27,7 +27,7 @@ static RxValue *parents_in_relations(RxCtx *ctx, RxValue *relations) {
 }
 
 static RxText mapped_parent(RxCtx *ctx, RxValue *mapping) {
-    return rx_text(ctx, rx_get(ctx, rx_get(ctx, mapping, RX_TEXT("_parent")), RX_TEXT("type")));
+    return rx_get_text(ctx, rx_get(ctx, mapping, RX_TEXT("_parent")), "type");
 }
 
 static RxValue *parents_in_mappings(RxCtx *ctx, RxValue *mappings) {
@@ -83,7 +83,7 @@ static void find_root(RxCtx *ctx, Families *families, Kin *kin) {
 
 void families_load(RxCtx *ctx, RxValue *parameters, Families *families) {
     RxValue *relations = rx_get(ctx, parameters, RX_TEXT("relations"));
-    RxText parent_type = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("parent_type")));
+    RxText parent_type = rx_get_text(ctx, parameters, "parent_type");
     RxValue *mappings = rx_source_mappings(ctx);
     RxValue *parents = relations || parent_type.data ? parents_in_relations(ctx, relations)
                                                      : parents_in_mappings(ctx, mappings);

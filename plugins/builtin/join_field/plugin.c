@@ -15,13 +15,13 @@ typedef struct Settings {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    RxText field = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    RxText field = rx_get_text(ctx, parameters, "field");
     settings->field = rx_path(ctx, field, RX_PATH_WRITE);
     rx_require_mapping(ctx, field, RX_TEXT("join"));
     rx_path(ctx, RX_TEXT("_routing"), RX_PATH_WRITE); /* declares that it changes */
     settings->name = rx_get(ctx, parameters, RX_TEXT("name"));
-    settings->parent_name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("parent_field")));
-    settings->routing_name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("routing_field")));
+    settings->parent_name = rx_get_text(ctx, parameters, "parent_field");
+    settings->routing_name = rx_get_text(ctx, parameters, "routing_field");
     if (settings->parent_name.data)
         settings->parent_field = rx_path(ctx, settings->parent_name, 0);
     if (settings->routing_name.data)

@@ -55,12 +55,11 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     rx_field_and_target(ctx, parameters, &settings->field, &settings->target);
     settings->table = rx_get(ctx, parameters, RX_TEXT("table"));
     settings->otherwise = rx_get(ctx, parameters, RX_TEXT("default"));
-    settings->ignore_case = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("ignore_case")));
+    settings->ignore_case = rx_get_flag(ctx, parameters, "ignore_case");
     if (settings->ignore_case)
         settings->table = fold_keys(ctx, settings->table);
-    suggest_mappings(
-        ctx, settings,
-        rx_text(ctx, rx_get(ctx, parameters, settings->target ? RX_TEXT("target_field") : RX_TEXT("field"))));
+    suggest_mappings(ctx, settings,
+                     rx_get_text(ctx, parameters, settings->target ? "target_field" : "field"));
     return settings;
 }
 

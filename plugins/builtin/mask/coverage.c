@@ -15,7 +15,7 @@ static void mark_found(Coverage *coverage, size_t field) {
 }
 
 static bool has_type(RxCtx *ctx, RxValue *field, RxText type) {
-    return rx_text_equal(rx_text(ctx, rx_get(ctx, field, RX_TEXT("type"))), type);
+    return rx_text_equal(rx_get_text(ctx, field, "type"), type);
 }
 
 static RxText join_names(RxCtx *ctx, RxText outer, RxText key) {

@@ -1,4 +1,6 @@
 /* Makes a date or a location coarser. */
+#include <strings.h>
+
 #include "mask.h"
 
 #define MILLIONTHS INT64_C(1000000)
@@ -51,19 +53,13 @@ static char *put_snapped(char *out, int64_t millionths, int64_t grid) {
     return out;
 }
 
-static bool is_point_word(RxCtx *ctx, RxText text) {
-    return rx_text_equal(rx_change_case(ctx, text, RX_LOWER), RX_TEXT("point"));
-}
-
 /* "52.5", "52.5,13.4" or "POINT (13.4 52.5)". Absent for anything else, which could hide a position. */
 static RxText snap_text(RxCtx *ctx, RxText text, int64_t grid) {
     enum {
         NUMBERS_MAX = 3
     };
     char *snapped = rx_alloc(ctx, text.size + (size_t)NUMBERS_MAX * DEGREES_SIZE_MAX);
-    size_t at = text.size >= 5 && (text.data[0] | 0x20) == 'p' && is_point_word(ctx, rx_text_at(text.data, 5))
-                    ? 5
-                    : 0;
+    size_t at = text.size >= 5 && strncasecmp(text.data, "point", 5) == 0 ? 5 : 0;
     char *out = mempcpy(snapped, text.data, at);
     for (int numbers = 0; at < text.size;) {
         int64_t millionths = 0;
@@ -97,7 +93,7 @@ void generalize_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
     RxText degrees = rx_plain_number(ctx, text);
     bool month = rx_text_equal(text, RX_TEXT("month"));
     if (month || rx_text_equal(text, RX_TEXT("year"))) {
-        RxText format = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("format")));
+        RxText format = rx_get_text(ctx, parameters, "format");
         mask->method = coarser_date;
         mask->date_input =
             rx_date_format(ctx, format.data ? format : RX_TEXT("ISO8601||evident_millis"), (RxText){0});

@@ -65,15 +65,7 @@ static RxValue *email(RxCtx *ctx, const Mask *mask, RxValue *value, RxText text)
 
 static RxValue *hmac(RxCtx *ctx, const Mask *mask, RxValue *value, RxText text) {
     (void)value;
-    RxText sum = rx_hmac(ctx, "sha256", mask->key, text);
-    if (!sum.data)
-        return NULL;
-    char *hex = rx_alloc(ctx, 2 * sum.size);
-    for (size_t i = 0; i < sum.size; i++) {
-        hex[2 * i] = "0123456789abcdef"[(unsigned char)sum.data[i] >> 4];
-        hex[2 * i + 1] = "0123456789abcdef"[sum.data[i] & 15];
-    }
-    return rx_new_string(ctx, rx_text_at(hex, 2 * sum.size));
+    return rx_new_string(ctx, rx_hex(ctx, rx_hmac(ctx, "sha256", mask->key, text)));
 }
 
 static void redact_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
@@ -99,7 +91,7 @@ static void email_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
 }
 
 static void hmac_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
-    RxText name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("key")));
+    RxText name = rx_get_text(ctx, parameters, "key");
     if (!name.data) {
         rx_fail(ctx, "method \"hmac\" needs \"key\", a name in the configuration's \"keys\"");
         return;
@@ -133,7 +125,7 @@ static bool takes(size_t method, const char *parameter) {
 }
 
 void methods_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
-    RxText name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("method")));
+    RxText name = rx_get_text(ctx, parameters, "method");
     size_t chosen = 0;
     while (chosen + 1 < METHOD_COUNT && !rx_text_equal(name, rx_text_of(methods[chosen].name)))
         chosen++;

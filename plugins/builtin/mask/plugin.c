@@ -8,8 +8,7 @@ static void prepare_metadata(RxCtx *ctx, RxValue *parameters, Mask *mask) {
     for (size_t i = 0; i < mask->field_count; i++) {
         RxText name = name_at(ctx, mask->names, i);
         bool id = rx_text_equal(name, RX_TEXT("_id"));
-        if (id &&
-            rx_text_equal(rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("method"))), RX_TEXT("redact"))) {
+        if (id && rx_text_equal(rx_get_text(ctx, parameters, "method"), RX_TEXT("redact"))) {
             rx_fail(ctx, "redacting _id would give every document the same id");
             rx_hint(ctx, "use method \"hmac\", or \"remove\" to have ids generated");
         }
@@ -36,11 +35,11 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     for (size_t i = 0; i < mask->allowed_count; i++)
         rx_carry_mappings(ctx, mask->allowed[i], (RxText){0});
     mask->fields = rx_paths(ctx, mask->names, flags | RX_PATH_WRITE, &mask->field_count);
-    mask->check_address = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("check_address")));
+    mask->check_address = rx_get_flag(ctx, parameters, "check_address");
     prepare_metadata(ctx, parameters, mask);
     if (!rx_failed(ctx))
         methods_prepare(ctx, parameters, mask);
-    if (!rx_failed(ctx) && !rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("optional"))))
+    if (!rx_failed(ctx) && !rx_get_flag(ctx, parameters, "optional"))
         coverage_check(ctx, mask, allow);
     return mask;
 }

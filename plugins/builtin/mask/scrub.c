@@ -142,12 +142,12 @@ static RxText label_of(RxCtx *ctx, RxValue *parameters, const char *kind, RxText
     bool listed = !wanted || !kind;
     for (RxEntry entry = {0}; rx_next(ctx, wanted, &entry);)
         listed |= rx_text_equal(rx_text(ctx, entry.value), rx_text_of(kind));
-    RxText replacement = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("replacement")));
+    RxText replacement = rx_get_text(ctx, parameters, "replacement");
     return !listed ? (RxText){0} : replacement.data ? replacement : label;
 }
 
 void scrub_prepare(RxCtx *ctx, RxValue *parameters, Mask *mask) {
-    RxText pattern = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("pattern")));
+    RxText pattern = rx_get_text(ctx, parameters, "pattern");
     RxText email = label_of(ctx, parameters, "email", RX_TEXT("[EMAIL]"));
     RxText phone = label_of(ctx, parameters, "phone", RX_TEXT("[PHONE]"));
     RxText card = label_of(ctx, parameters, "card", RX_TEXT("[CARD]"));

@@ -33,15 +33,15 @@ static void check_keys(RxCtx *ctx, const Settings *settings) {
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
     settings->names = rx_get(ctx, parameters, RX_TEXT("fields"));
-    settings->keep = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("keep")));
-    settings->skip_missing = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("skip_missing")));
+    settings->keep = rx_get_flag(ctx, parameters, "keep");
+    settings->skip_missing = rx_get_flag(ctx, parameters, "skip_missing");
     settings->fields = rx_paths(ctx, settings->names, 0, &settings->count);
     for (size_t i = 0; !settings->keep && i < settings->count; i++)
         if (!rx_is_metadata(ctx, settings->fields[i])) /* tells later transforms that it goes */
             rx_path(ctx, rx_text(ctx, rx_at(ctx, settings->names, i)), RX_PATH_MOVE);
-    RxText target = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
+    RxText target = rx_get_text(ctx, parameters, "target_field");
     settings->target = rx_path(ctx, target, RX_PATH_WRITE);
-    settings->separator = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("separator")));
+    settings->separator = rx_get_text(ctx, parameters, "separator");
     settings->keys = rx_get(ctx, parameters, RX_TEXT("keys"));
     if (settings->keys)
         check_keys(ctx, settings);

@@ -41,7 +41,7 @@ static RxResult report(RxCtx *ctx, const Failure *failure) {
 static RxText stored_source(RxCtx *ctx, RxText id) {
     RxValue *script = rx_stored_script(ctx, id);
 
-    if (script && !rx_text_equal(rx_text(ctx, rx_get(ctx, script, RX_TEXT("lang"))), RX_TEXT("painless")))
+    if (script && !rx_text_equal(rx_get_text(ctx, script, "lang"), RX_TEXT("painless")))
         rx_fail(ctx, "the stored script \"%.*s\" is not written in Painless", RX_TEXT_ARGS(id));
 
     /* Elasticsearch before 5.6 calls it code. */
@@ -50,9 +50,9 @@ static RxText stored_source(RxCtx *ctx, RxText id) {
 }
 
 static RxText find_source(RxCtx *ctx, RxValue *parameters) {
-    RxText source = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("source")));
-    RxText older = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("inline")));
-    RxText id = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("id")));
+    RxText source = rx_get_text(ctx, parameters, "source");
+    RxText older = rx_get_text(ctx, parameters, "inline");
+    RxText id = rx_get_text(ctx, parameters, "id");
 
     if ((source.data != NULL) + (older.data != NULL) + (id.data != NULL) != 1)
         rx_fail(ctx, "a script needs exactly one of \"source\", \"inline\" and \"id\"");

@@ -68,12 +68,12 @@ static RxText target_name(RxCtx *ctx, RxValue *given, RxText field, RxText key) 
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    RxText name = settings->name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    RxText name = settings->name = rx_get_text(ctx, parameters, "field");
     RxText amount =
         target_name(ctx, rx_get(ctx, parameters, RX_TEXT("amount_field")), name, RX_TEXT("amount"));
     RxText currency =
         target_name(ctx, rx_get(ctx, parameters, RX_TEXT("currency_field")), name, RX_TEXT("currency"));
-    settings->keep = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("keep")));
+    settings->keep = rx_get_flag(ctx, parameters, "keep");
     settings->field = rx_path(ctx, name, settings->keep ? 0 : RX_PATH_MOVE);
     settings->amount_field = rx_path(ctx, amount, RX_PATH_WRITE);
     settings->currency_field = rx_path(ctx, currency, RX_PATH_WRITE);
@@ -85,12 +85,11 @@ static const void *prepare(RxCtx *ctx, RxValue *parameters) {
         rx_fail(ctx, "with \"keep\", the amount and the currency need fields other than \"%.*s\"",
                 RX_TEXT_ARGS(name));
 
-    RxText decimal = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("decimal")));
+    RxText decimal = rx_get_text(ctx, parameters, "decimal");
     settings->decimal = (char)(decimal.data ? decimal.data[0] : 0);
     currencies_load_codes(&settings->currencies);
     load_symbols(ctx, rx_get(ctx, parameters, RX_TEXT("symbols")), &settings->currencies);
-    load_preferred(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("default_currency"))),
-                   &settings->currencies);
+    load_preferred(ctx, rx_get_text(ctx, parameters, "default_currency"), &settings->currencies);
     return settings;
 }
 

@@ -8,8 +8,7 @@ typedef struct Settings {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    uint32_t required =
-        rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("ignore_missing"))) ? 0 : RX_PATH_REQUIRED;
+    uint32_t required = rx_get_flag(ctx, parameters, "ignore_missing") ? 0 : RX_PATH_REQUIRED;
     settings->fields =
         rx_paths(ctx, rx_get(ctx, parameters, RX_TEXT("field")),
                  RX_PATH_WRITE | RX_PATH_BELOW | RX_PATH_WILDCARDS | required, &settings->count);

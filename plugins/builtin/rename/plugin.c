@@ -11,14 +11,13 @@ typedef struct Settings {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
-    settings->target_name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("target_field")));
-    uint32_t required =
-        rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("ignore_missing"))) ? 0 : RX_PATH_REQUIRED;
+    settings->name = rx_get_text(ctx, parameters, "field");
+    settings->target_name = rx_get_text(ctx, parameters, "target_field");
+    uint32_t required = rx_get_flag(ctx, parameters, "ignore_missing") ? 0 : RX_PATH_REQUIRED;
     settings->field = rx_path(ctx, settings->name, RX_PATH_MOVE | RX_PATH_BELOW | required);
     settings->target = rx_path(ctx, settings->target_name, RX_PATH_WRITE);
     rx_carry_mappings(ctx, settings->field, settings->target_name);
-    settings->override = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("override")));
+    settings->override = rx_get_flag(ctx, parameters, "override");
     if (rx_text_equal(settings->name, settings->target_name))
         rx_fail(ctx, "\"field\" and \"target_field\" are the same");
     if (settings->name.size > 8 && memcmp(settings->name.data, "_source.", 8) == 0)

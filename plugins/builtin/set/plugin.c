@@ -56,11 +56,11 @@ static RxValue *build(RxCtx *ctx, const Blueprint *blueprint) {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    RxText name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
+    RxText name = rx_get_text(ctx, parameters, "field");
     RxValue *value = rx_get(ctx, parameters, RX_TEXT("value"));
     settings->field = rx_path(ctx, name, RX_PATH_WRITE);
-    settings->origin_name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("copy_from")));
-    settings->override = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("override")));
+    settings->origin_name = rx_get_text(ctx, parameters, "copy_from");
+    settings->override = rx_get_flag(ctx, parameters, "override");
     if (rx_is_metadata(ctx, settings->field))
         rx_declare(ctx, RX_KEEPS_SOURCE);
     if (memmem(name.data, name.size, "{{", 2))

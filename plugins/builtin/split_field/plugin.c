@@ -18,10 +18,10 @@ typedef struct Piece {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->name = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field")));
-    settings->separator = rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("separator")));
-    settings->keep = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("keep")));
-    settings->trim = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("trim")));
+    settings->name = rx_get_text(ctx, parameters, "field");
+    settings->separator = rx_get_text(ctx, parameters, "separator");
+    settings->keep = rx_get_flag(ctx, parameters, "keep");
+    settings->trim = rx_get_flag(ctx, parameters, "trim");
     /* Splitting _id reads it; it does not take the id away. */
     settings->keep |= rx_is_metadata(ctx, rx_path(ctx, settings->name, 0));
     settings->field = rx_path(ctx, settings->name, settings->keep ? 0 : RX_PATH_MOVE);

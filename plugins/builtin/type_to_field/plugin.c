@@ -8,8 +8,8 @@ typedef struct Settings {
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->field = rx_path(ctx, rx_text(ctx, rx_get(ctx, parameters, RX_TEXT("field"))), RX_PATH_WRITE);
-    settings->prefix_id = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("prefix_id")));
+    settings->field = rx_path(ctx, rx_get_text(ctx, parameters, "field"), RX_PATH_WRITE);
+    settings->prefix_id = rx_get_flag(ctx, parameters, "prefix_id");
     return settings;
 }
 

@@ -80,7 +80,7 @@ static void load_stages(RxCtx *ctx, RxValue *parameters, RxValue *config, Settin
 
 static const void *prepare(RxCtx *ctx, RxValue *parameters) {
     Settings *settings = rx_alloc(ctx, sizeof *settings);
-    settings->prefix_id = rx_is_true(ctx, rx_get(ctx, parameters, RX_TEXT("prefix_id")));
+    settings->prefix_id = rx_get_flag(ctx, parameters, "prefix_id");
     RxValue *index = rx_get(ctx, parameters, RX_TEXT("index"));
     RxValue *config = rx_get(ctx, parameters, RX_TEXT("config"));
     bool has_rules = rx_get(ctx, parameters, RX_TEXT("staticMappings")) ||

@@ -98,9 +98,9 @@ static RxText *new_groups(RxCtx *ctx, const Rule *rule) {
 }
 
 static void load_rule(RxCtx *ctx, RxValue *given, Rules *rules) {
-    RxText index = rx_text(ctx, rx_get(ctx, given, RX_TEXT("sourceIndexPattern")));
-    RxText type = rx_text(ctx, rx_get(ctx, given, RX_TEXT("sourceTypePattern")));
-    RxText target = rx_text(ctx, rx_get(ctx, given, RX_TEXT("targetIndexPattern")));
+    RxText index = rx_get_text(ctx, given, "sourceIndexPattern");
+    RxText type = rx_get_text(ctx, given, "sourceTypePattern");
+    RxText target = rx_get_text(ctx, given, "targetIndexPattern");
     if (!index.data || !type.data || target.size == 0 || rx_count(ctx, given) != 3) {
         rx_fail(ctx, "each of \"regexMappings\" needs exactly sourceIndexPattern, sourceTypePattern and "
                      "targetIndexPattern");

@@ -46,7 +46,7 @@ const char *parser_expect_name(Parser *parser) {
 }
 
 Node *parser_node(const Parser *parser, NodeKind kind) {
-    return node_new(parser->rt, kind, parser->token->place);
+    return NEW(parser->rt, Node, .kind = kind, .place = parser->token->place);
 }
 
 static bool at_dotted_name(const Token *token) {

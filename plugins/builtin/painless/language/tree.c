@@ -1,10 +1,6 @@
 /* Building and visiting nodes. */
 #include "language/tree.h"
 
-Node *node_new(Runtime *rt, NodeKind kind, Place place) {
-    return NEW(rt, Node, .kind = kind, .place = place);
-}
-
 void nodes_add(Runtime *rt, Nodes *nodes, Node *node) {
     nodes->at = reserve(rt, nodes->at, &nodes->capacity, nodes->count + 1, sizeof(Node *));
     nodes->at[nodes->count++] = node;

@@ -108,7 +108,6 @@ typedef struct Script {
     Routine main;
 } Script;
 
-Node *node_new(Runtime *rt, NodeKind kind, Place place);
 void nodes_add(Runtime *rt, Nodes *nodes, Node *node);
 
 /* Calls `visit` with each node directly under this one, the body of a lambda included. */

@@ -1,4 +1,4 @@
-/* The Gregorian calendar, the fields of a moment, and the enums that go with them. */
+/* The fields of a moment, and the enums that go with them. */
 #include "library/moment.h"
 
 const char *const MONTH_NAMES[] = {"JANUARY", "FEBRUARY",  "MARCH",   "APRIL",    "MAY",      "JUNE", "JULY",
@@ -42,40 +42,15 @@ static const struct {
     {"MinuteOfHour", HAS_TIME, 0, 59, 60},
     {"MinuteOfDay", HAS_TIME, 0, 1439, 60},
     {"HourOfDay", HAS_TIME, 0, 23, 3600},
-    {"DayOfWeek", HAS_DATE, 1, 7, SECONDS_PER_DAY},
+    {"DayOfWeek", HAS_DATE, 1, 7, RX_SECONDS_PER_DAY},
     {"DayOfMonth", HAS_DATE, 1, 31, 0},
     {"DayOfYear", HAS_DATE, 1, 366, 0},
-    {"EpochDay", HAS_DATE, -365243219162, 365241780471, SECONDS_PER_DAY},
+    {"EpochDay", HAS_DATE, -365243219162, 365241780471, RX_SECONDS_PER_DAY},
     {"MonthOfYear", HAS_DATE, 1, 12, 0},
     {"Year", HAS_DATE, -MAX_YEAR, MAX_YEAR, 0},
     {"InstantSeconds", HAS_INSTANT, INT64_MIN, INT64_MAX, 1},
     {"OffsetSeconds", HAS_OFFSET, -64800, 64800, 0},
 };
-
-/* Counts from March, so that the leap day ends a year. */
-int64_t days_from_civil(Civil date) {
-    int64_t year = date.year + floor_divide(date.month - 3, 12);
-    int64_t month = floor_modulo(date.month - 3, 12);
-    int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
-
-    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 719469;
-}
-
-Civil civil_from_days(int64_t days) {
-    Civil date = {1970 + floor_divide(days * 400, 146097) + 1, 1, 1};
-
-    while (days_from_civil(date) > days)
-        date.year--;
-    date.month = (days - days_from_civil(date)) / 29 + 1;
-    while (days_from_civil(date) > days)
-        date.month--;
-    date.day += days - days_from_civil(date);
-    return date;
-}
-
-int64_t month_length(int64_t year, int64_t month) {
-    return days_from_civil((Civil){year, month + 1, 1}) - days_from_civil((Civil){year, month, 1});
-}
 
 int64_t check_field(Runtime *rt, Field field, int64_t value) {
     if (value < FIELDS[field].lowest || value > FIELDS[field].highest)
@@ -88,11 +63,11 @@ int64_t check_field(Runtime *rt, Field field, int64_t value) {
     return value;
 }
 
-int64_t checked_days(Runtime *rt, Civil date) {
+int64_t checked_days(Runtime *rt, RxDay date) {
     check_field(rt, YEAR, date.year);
     check_field(rt, MONTH_OF_YEAR, date.month);
-    if (check_field(rt, DAY_OF_MONTH, date.day) <= month_length(date.year, date.month))
-        return days_from_civil(date);
+    if (check_field(rt, DAY_OF_MONTH, date.day) <= rx_month_length(date))
+        return rx_count_days(date);
     if (date.day == 29)
         throw_error(rt, T_DATE_TIME_ERROR, "Invalid date 'February 29' as '%ld' is not a leap year",
                     (long)date.year);
@@ -111,10 +86,10 @@ int64_t field_of(Runtime *rt, Moment moment, Field field) {
 
     int64_t days = epoch_day(moment);
     if (field == DAY_OF_WEEK || field == EPOCH_DAY)
-        return field == EPOCH_DAY ? days : floor_modulo(days + 3, 7) + 1;
-    Civil date = civil_from_days(days);
+        return field == EPOCH_DAY ? days : rx_weekday(days);
     if (field == DAY_OF_YEAR)
-        return days - days_from_civil((Civil){date.year, 1, 0});
+        return rx_day_of_year(days);
+    RxDay date = rx_day_at(days);
     return field == YEAR ? date.year : field == MONTH_OF_YEAR ? date.month : date.day;
 }
 
@@ -133,15 +108,15 @@ static Value get(const Call *call) {
 }
 
 /* A new month or year keeps the day if it can. */
-static int64_t days_with(Runtime *rt, Civil date, Field field, int64_t value) {
-    if (field == DAY_OF_YEAR && value == 366 && month_length(date.year, 2) == 28)
+static int64_t days_with(Runtime *rt, RxDay date, Field field, int64_t value) {
+    if (field == DAY_OF_YEAR && value == 366 && rx_month_length((RxDay){date.year, 2, 1}) == 28)
         throw_error(rt, T_DATE_TIME_ERROR, "Invalid date 'DayOfYear 366' as '%ld' is not a leap year",
                     (long)date.year);
     if (field == DAY_OF_YEAR)
-        return days_from_civil((Civil){date.year, 1, value});
+        return rx_count_days((RxDay){date.year, 1, value});
     *(field == YEAR ? &date.year : field == MONTH_OF_YEAR ? &date.month : &date.day) = value;
-    if (field != DAY_OF_MONTH && date.day > month_length(date.year, date.month))
-        date.day = month_length(date.year, date.month);
+    if (field != DAY_OF_MONTH && date.day > rx_month_length(date))
+        date.day = rx_month_length(date);
     return checked_days(rt, date);
 }
 
@@ -159,7 +134,7 @@ static Value with(const Call *call) {
     else if (FIELDS[field].unit)
         moment.local += (value - old) * FIELDS[field].unit;
     else
-        moment.local = days_with(rt, civil_from_days(epoch_day(moment)), field, value) * SECONDS_PER_DAY +
+        moment.local = days_with(rt, rx_day_at(epoch_day(moment)), field, value) * RX_SECONDS_PER_DAY +
                        second_of_day(moment);
     return moment_value(rt, call->self.type, moment_resolve(rt, moment));
 }
@@ -170,12 +145,12 @@ static Value is_supported(const Call *call) {
 
 /* The variant is MONTH_OF_YEAR or YEAR. */
 static Value length_of(const Call *call) {
-    Civil date = civil_from_days(epoch_day(moment_of(call->self)));
-    int64_t february = month_length(date.year, 2);
+    RxDay date = rx_day_at(epoch_day(moment_of(call->self)));
+    int64_t february = rx_month_length((RxDay){date.year, 2, 1});
 
     if (call->result == T_BOOLEAN)
         return boolean_value(february == 29);
-    return int_value(call->variant == YEAR ? 337 + february : month_length(date.year, date.month));
+    return int_value(call->variant == YEAR ? 337 + february : rx_month_length(date));
 }
 
 static Value number_of(const Call *call) {

@@ -1,4 +1,4 @@
-/* Iterable, Collection, Set and Iterator. */
+/* Iterable, Collection, Set and Iterator, with the methods that a Map has in the same form. */
 #include "library/library.h"
 
 enum {
@@ -44,10 +44,22 @@ static Value iterator(const Call *call) {
     return object_value(call->result, walk);
 }
 
+static Value items_of(const Call *call) {
+    return call->owner == T_MAP ? object_value(T_ENTRY_SET, call->self.object) : call->self;
+}
+
+Value apply_to_item(const Call *call, Value item) {
+    Value function = call->args[call->count - 1];
+    if (call->owner != T_MAP)
+        return call1(call->rt, function, item);
+    const Entry *entry = item.object;
+    return call2(call->rt, function, entry->key, entry->value);
+}
+
 /* The variant is the answer that settles it: true for any, false for every. */
 static Value quantify(const Call *call) {
-    FOR_EACH (call->rt, item, call->self)
-        if (is_true(call->rt, call1(call->rt, call->args[0], item)) == call->variant)
+    FOR_EACH (call->rt, item, items_of(call))
+        if (is_true(call->rt, apply_to_item(call, item)) == call->variant)
             return boolean_value(call->variant);
     return boolean_value(!call->variant);
 }
@@ -60,8 +72,8 @@ static Value as_list(const Call *call) {
 static Value map_items(const Call *call) {
     Value results = call->count == 2 ? call->args[0] : list_new(call->rt, T_ARRAY_LIST);
 
-    FOR_EACH (call->rt, item, call->self) {
-        Value result = call1(call->rt, call->args[call->count - 1], item);
+    FOR_EACH (call->rt, item, items_of(call)) {
+        Value result = apply_to_item(call, item);
         if (!call->variant || !is_null(result))
             collection_add(call->rt, results, result);
     }
@@ -174,15 +186,15 @@ static Value to_array(const Call *call) {
 }
 
 static Value find(const Call *call) {
-    FOR_EACH (call->rt, item, call->self)
-        if (matches(call->rt, call->args[0], item))
+    FOR_EACH (call->rt, item, items_of(call))
+        if (is_true(call->rt, apply_to_item(call, item)))
             return item;
     return NULL_VALUE;
 }
 
 static Value find_result(const Call *call) {
-    FOR_EACH (call->rt, item, call->self) {
-        Value result = call1(call->rt, call->args[call->count - 1], item);
+    FOR_EACH (call->rt, item, items_of(call)) {
+        Value result = apply_to_item(call, item);
         if (!is_null(result))
             return result;
     }
@@ -269,6 +281,17 @@ static const Member COLLECTION_OR_MAP[] = {
     {0},
 };
 
+static const Member MAP[] = {
+    {"List collect(BiFunction)", map_items, false},
+    {"def collect(Collection, BiFunction)", map_items, false},
+    {"boolean every(BiPredicate)", quantify, false},
+    {"Map.Entry find(BiPredicate)", find, 0},
+    {"def findResult(BiFunction)", find_result, 0},
+    {"def findResult(def, BiFunction)", find_result, 0},
+    {"List findResults(BiFunction)", map_items, true},
+    {0},
+};
+
 static const Member CONCRETE[] = {
     {"self new()", new_collection, 0},
     {"self new(Collection)", new_collection, 0},
@@ -297,6 +320,7 @@ const Class COLLECTION_CLASSES[] = {
     {T_COLLECTION, T_COLLECTION, COLLECTION, NULL},
     {T_COLLECTION, T_COLLECTION, COLLECTION_OR_MAP, NULL},
     {T_MAP, T_MAP, COLLECTION_OR_MAP, NULL},
+    {T_MAP, T_MAP, MAP, NULL},
     {T_ARRAY_LIST, T_LINKED_LIST, CONCRETE, NULL},
     {T_HASH_SET, T_LINKED_HASH_SET, CONCRETE, NULL},
     {T_TREE_SET, T_TREE_SET, TREE_SET, NULL},

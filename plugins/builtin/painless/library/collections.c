@@ -16,7 +16,7 @@ static Value extreme(const Call *call) {
     Value item;
 
     if (!find_extreme(call->rt, call->args[0], argument_or(call, 1, NULL_VALUE), call->variant, &item))
-        throw_value(call->rt, exception_new(call->rt, T_NO_ELEMENT_ERROR, NULL_VALUE));
+        throw_plain(call->rt, T_NO_ELEMENT_ERROR);
     return item;
 }
 

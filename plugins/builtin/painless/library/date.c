@@ -6,10 +6,7 @@ static int64_t *milli_of(Value date) {
 }
 
 static Value date_new(Runtime *rt, int64_t milli) {
-    Value date = object_value(T_DATE, allocate(rt, sizeof(int64_t)));
-
-    *milli_of(date) = milli;
-    return date;
+    return object_value(T_DATE, COPY(rt, milli));
 }
 
 static Value new_date(const Call *call) {

@@ -213,7 +213,7 @@ static void resolve_date(const Parse *self, Moment *moment) {
     Runtime *rt = self->rt;
     const int64_t *values = self->reading.values;
     const bool *seen = self->reading.seen;
-    Civil date = {values[seen['u'] ? 'u' : 'y'], values['M'], values['d']};
+    RxDay date = {values[seen['u'] ? 'u' : 'y'], values['M'], values['d']};
 
     if ((!seen['u'] && !seen['y']) || (!(seen['M'] && seen['d']) && !seen['D']))
         return;
@@ -221,13 +221,13 @@ static void resolve_date(const Parse *self, Moment *moment) {
         throw_conflict(self);
     check_field(rt, YEAR, date.year);
     if (!seen['M'] || !seen['d']) {
-        date = civil_from_days(
-            days_from_civil((Civil){date.year, 1, check_field(rt, DAY_OF_YEAR, values['D'])}));
+        date = rx_day_at(rx_count_days((RxDay){date.year, 1, check_field(rt, DAY_OF_YEAR, values['D'])}));
     } else if (self->pattern->dialect == DIALECT_TIME) {
-        int64_t last = month_length(date.year, check_field(rt, MONTH_OF_YEAR, date.month));
+        check_field(rt, MONTH_OF_YEAR, date.month);
+        int64_t last = rx_month_length(date);
         date.day = check_field(rt, DAY_OF_MONTH, date.day) > last ? last : date.day;
     }
-    moment->local = checked_days(rt, date) * SECONDS_PER_DAY;
+    moment->local = checked_days(rt, date) * RX_SECONDS_PER_DAY;
     moment->parts |= HAS_DATE;
     if ((seen['E'] && values['E'] != field_of(rt, *moment, DAY_OF_WEEK)) ||
         (seen['D'] && values['D'] != field_of(rt, *moment, DAY_OF_YEAR)))
@@ -287,8 +287,7 @@ static void resolve(Runtime *rt, void *argument) {
     if (self->type != T_TEMPORAL_ACCESSOR)
         self->result = moment_value(rt, self->type, moment);
     else if (moment.parts & HAS_DATE)
-        self->result =
-            object_value(self->type, memcpy(allocate(rt, sizeof(moment)), &moment, sizeof(moment)));
+        self->result = object_value(self->type, COPY(rt, moment));
     else
         refuse(rt, "DateTimeFormatter.parse is supported only for a text with a whole date");
 }

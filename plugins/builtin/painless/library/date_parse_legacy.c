@@ -8,7 +8,7 @@ typedef struct Parse {
     Runtime *rt;
     Value text;
     const char *at;
-    Civil date;
+    RxDay date;
     int64_t hour;
     int64_t minute;
     int64_t second;
@@ -139,17 +139,17 @@ static void read_piece(Parse *self, const DatePattern *pattern, const Piece *pie
 }
 
 /* Two digits mean a year from 80 years ago to 20 years on. */
-static void choose_century(Civil *date) {
-    Civil start = civil_from_days(time(NULL) / SECONDS_PER_DAY);
+static void choose_century(RxDay *date) {
+    RxDay start = rx_day_at(time(NULL) / RX_SECONDS_PER_DAY);
 
     start.year -= 80;
     date->year += start.year / 100 * 100;
-    if (days_from_civil(*date) <= days_from_civil(start))
+    if (rx_count_days(*date) <= rx_count_days(start))
         date->year += 100;
 }
 
 void check_gregorian(Runtime *rt, Moment moment) {
-    if (epoch_day(moment) < days_from_civil((Civil){1583, 1, 1}) || epoch_day(moment) > INT32_MAX)
+    if (epoch_day(moment) < rx_count_days((RxDay){1583, 1, 1}) || epoch_day(moment) > INT32_MAX)
         refuse(rt, "a java.util.Date before 1583, or millions of years ahead, is not supported");
 }
 
@@ -164,19 +164,19 @@ int64_t date_parse_legacy(Runtime *rt, const DatePattern *pattern, Value text) {
         read_piece(&self, pattern, &pattern->pieces[i]);
     if (self.short_year)
         choose_century(&self.date);
-    within(&self, self.date.day, 1, month_length(self.date.year, self.date.month));
+    within(&self, self.date.day, 1, rx_month_length(self.date));
     if (self.out_of_range && !pattern->lenient)
         throw_unparseable(&self);
 
     int64_t hour = self.hour + (self.twelve_hours && self.afternoon ? 12 : 0);
     Moment moment = instant_at_milli(self.milli);
     moment.local +=
-        days_from_civil(self.date) * SECONDS_PER_DAY + hour * 3600 + self.minute * 60 + self.second;
+        rx_count_days(self.date) * RX_SECONDS_PER_DAY + hour * 3600 + self.minute * 60 + self.second;
     check_gregorian(rt, moment);
 
     /* Of an hour that the clocks repeat, a Calendar takes the later. */
     moment.zone = self.zone;
-    moment.offset = zone_offset(rt, self.zone, moment.local + SECONDS_PER_DAY);
+    moment.offset = zone_offset(rt, self.zone, moment.local + RX_SECONDS_PER_DAY);
     moment.parts = HAS_ZONE | HAS_OFFSET;
     return epoch_milli(rt, moment_resolve(rt, moment));
 }

@@ -109,7 +109,7 @@ Value display_name(Runtime *rt, const char *constant, bool full) {
 
 /* In English a week starts on Sunday, and belongs to the year of its Saturday. */
 static Moment end_of_week(Runtime *rt, Moment moment) {
-    moment.local += (6 - field_of(rt, moment, DAY_OF_WEEK) % 7) * SECONDS_PER_DAY;
+    moment.local += (6 - field_of(rt, moment, DAY_OF_WEEK) % 7) * RX_SECONDS_PER_DAY;
     return moment;
 }
 

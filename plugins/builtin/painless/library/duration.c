@@ -1,4 +1,4 @@
-/* Duration, which is a Moment counted from zero, and Period, which is a Civil. */
+/* Duration, which is a Moment counted from zero, and Period, which is an RxDay. */
 #include "library/moment.h"
 
 static Nanos nanos_of(Value duration) {
@@ -6,7 +6,7 @@ static Nanos nanos_of(Value duration) {
 }
 
 static Value duration_new(Runtime *rt, Nanos nanos) {
-    int64_t nano = floor_modulo((int64_t)(nanos % NANOS_PER_SECOND), NANOS_PER_SECOND);
+    int64_t nano = rx_floor_modulo((int64_t)(nanos % NANOS_PER_SECOND), NANOS_PER_SECOND);
     int64_t seconds = exact_long(rt, (nanos - nano) / NANOS_PER_SECOND).whole;
 
     return object_value(T_DURATION, NEW(rt, Moment, .local = seconds, .nano = (int32_t)nano));
@@ -22,7 +22,7 @@ Moment moment_plus_amount(Runtime *rt, Moment moment, Value amount, int sign) {
         return plus_any(rt, moment, (Nanos)moment_of(amount).nano * sign, NANOS);
     }
 
-    const Civil *period = amount.object;
+    const RxDay *period = amount.object;
     moment = plus_any(rt, moment, (Nanos)(period->year * 12 + period->month) * sign, MONTHS);
     return plus_any(rt, moment, (Nanos)period->day * sign, DAYS);
 }
@@ -113,7 +113,7 @@ static Value duration_to_string(Runtime *rt, Value duration) {
 }
 
 static Value period_new(Runtime *rt, int64_t years, int64_t months, int64_t days) {
-    return object_value(T_PERIOD, NEW(rt, Civil, years, months, days));
+    return object_value(T_PERIOD, NEW(rt, RxDay, years, months, days));
 }
 
 static Value period_of(const Call *call) {
@@ -127,20 +127,20 @@ static Value period_of(const Call *call) {
 static Value period_between(const Call *call) {
     Moment from = moment_of(operand(call, 0));
     Moment to = moment_of(operand(call, 1));
-    Civil start = civil_from_days(epoch_day(from));
-    Civil end = civil_from_days(epoch_day(to));
+    RxDay start = rx_day_at(epoch_day(from));
+    RxDay end = rx_day_at(epoch_day(to));
     int64_t months = months_between(from, to);
     int64_t days = end.day - start.day;
 
     if (to.local > from.local && days < 0)
         days = epoch_day(to) - epoch_day(moment_plus(call->rt, from, months, MONTHS));
     else if (to.local < from.local && days > 0)
-        days -= month_length(end.year, end.month);
+        days -= rx_month_length(end);
     return period_new(call->rt, months / 12, months % 12, days);
 }
 
 static Value period_part(const Call *call) {
-    const Civil *period = call->self.object;
+    const RxDay *period = call->self.object;
 
     if (call->result == T_LONG)
         return long_value(period->year * 12 + period->month);
@@ -150,7 +150,7 @@ static Value period_part(const Call *call) {
 }
 
 static Value period_to_string(Runtime *rt, Value value) {
-    const Civil *period = value.object;
+    const RxDay *period = value.object;
     Builder text = {0};
 
     builder_add_text(rt, &text, "P");
@@ -162,7 +162,7 @@ static Value period_to_string(Runtime *rt, Value value) {
 
 static bool period_equals(Runtime *rt, Value a, Value b) {
     (void)rt;
-    return memcmp(a.object, b.object, sizeof(Civil)) == 0;
+    return memcmp(a.object, b.object, sizeof(RxDay)) == 0;
 }
 
 static const Member DURATION[] = {

@@ -39,8 +39,7 @@ static Value of_pattern(const Call *call) {
 }
 
 static Value with_zone(const Call *call) {
-    DatePattern *pattern =
-        memcpy(allocate(call->rt, sizeof(DatePattern)), call->self.object, sizeof(DatePattern));
+    DatePattern *pattern = COPY(call->rt, *(DatePattern *)call->self.object);
 
     pattern->zone = call->args[0].object;
     return object_value(T_DATE_TIME_FORMATTER, pattern);

@@ -131,6 +131,9 @@ Value average_of(Runtime *rt, Value numbers, Type type);
 /* The first of the least (-1) or greatest (1) items; false if there are none. */
 bool find_extreme(Runtime *rt, Value items, Value comparator, int sign, Value *ret_item);
 
+/* Calls the last argument with an item of the receiver: for a map, with the entry's key and value. */
+Value apply_to_item(const Call *call, Value item);
+
 /* Map.getByPath and List.getByPath. */
 Value get_by_path(const Call *call);
 

@@ -114,7 +114,7 @@ static int64_t end_index(const Call *call) {
     uint32_t count = collection_size(call->rt, call->self);
 
     if (count == 0)
-        throw_value(call->rt, exception_new(call->rt, T_NO_ELEMENT_ERROR, NULL_VALUE));
+        throw_plain(call->rt, T_NO_ELEMENT_ERROR);
     return call->variant == LAST ? count - 1 : 0;
 }
 
@@ -145,7 +145,7 @@ static Value iterator_set(const Call *call) {
     const Iterator *iterator = call->self.object;
 
     if (iterator->last < 0)
-        throw_value(call->rt, exception_new(call->rt, T_STATE_ERROR, NULL_VALUE));
+        throw_plain(call->rt, T_STATE_ERROR);
     iterator_check(call->rt, iterator);
     list_set(call->rt, iterator->source, iterator->last, call->args[0]);
     return NULL_VALUE;

@@ -116,7 +116,7 @@ static Value compute(const Call *call) {
 
     Value value = computed(call, old);
     if (map->revision != revision)
-        throw_value(rt, exception_new(rt, T_MODIFICATION_ERROR, NULL_VALUE));
+        throw_plain(rt, T_MODIFICATION_ERROR);
     if (is_null(value) && call->variant != IF_ABSENT)
         remove_key(call);
     else if (!is_null(value) && entry)
@@ -126,58 +126,15 @@ static Value compute(const Call *call) {
     return value;
 }
 
-/* Calls the last argument with an entry's key and value. */
-static Value apply(const Call *call, Value item) {
-    const Entry *entry = item.object;
-
-    return call2(call->rt, call->args[call->count - 1], entry->key, entry->value);
-}
-
 /* The variant says whether the results replace the values. */
 static Value for_each(const Call *call) {
     FOR_EACH_ENTRY (call, item) {
-        Value result = apply(call, item);
+        Value result = apply_to_item(call, item);
         if (call->variant)
             entry_set(call->rt, item.object, result);
         iterator_check(call->rt, &item_walk);
     }
     return call->result == T_VOID ? NULL_VALUE : call->self;
-}
-
-/* The variant says whether nulls are dropped. */
-static Value map_entries(const Call *call) {
-    Value results = call->count == 2 ? call->args[0] : list_new(call->rt, T_ARRAY_LIST);
-
-    FOR_EACH_ENTRY (call, item) {
-        Value result = apply(call, item);
-        if (!call->variant || !is_null(result))
-            collection_add(call->rt, results, result);
-    }
-    return results;
-}
-
-static Value find_result(const Call *call) {
-    FOR_EACH_ENTRY (call, item) {
-        Value result = apply(call, item);
-        if (!is_null(result))
-            return result;
-    }
-    return call->count == 2 ? call->args[0] : NULL_VALUE;
-}
-
-static Value first_with_answer(const Call *call, bool answer) {
-    FOR_EACH_ENTRY (call, item)
-        if (is_true(call->rt, apply(call, item)) == answer)
-            return item;
-    return NULL_VALUE;
-}
-
-static Value find(const Call *call) {
-    return first_with_answer(call, true);
-}
-
-static Value every(const Call *call) {
-    return boolean_value(is_null(first_with_answer(call, false)));
 }
 
 static Value similar_map(const Call *call) {
@@ -194,7 +151,7 @@ static Value find_all(const Call *call) {
     Value found = similar_map(call);
 
     FOR_EACH_ENTRY (call, item)
-        if (is_true(call->rt, apply(call, item)))
+        if (is_true(call->rt, apply_to_item(call, item)))
             copy_entry(call->rt, found, item);
     return call->result == T_INT ? int_value(map_size(call->rt, found.object)) : found;
 }
@@ -203,7 +160,7 @@ static Value group_by(const Call *call) {
     Value groups = map_new(call->rt, T_LINKED_HASH_MAP);
 
     FOR_EACH_ENTRY (call, item) {
-        Value key = apply(call, item);
+        Value key = apply_to_item(call, item);
         if (!map_find(call->rt, groups.object, key))
             map_put(call->rt, groups.object, key, similar_map(call));
         copy_entry(call->rt, map_get(call->rt, groups.object, key), item);
@@ -215,7 +172,7 @@ static Value end_key(const Call *call) {
     const Map *map = call->self.object;
 
     if (map->size == 0)
-        throw_value(call->rt, exception_new(call->rt, T_NO_ELEMENT_ERROR, NULL_VALUE));
+        throw_plain(call->rt, T_NO_ELEMENT_ERROR);
     return map->entries[call->variant == LAST ? map->size - 1 : 0]->key;
 }
 
@@ -230,8 +187,6 @@ static Value set_value(const Call *call) {
 }
 
 static const Member MAP[] = {
-    {"List collect(BiFunction)", map_entries, false},
-    {"def collect(Collection, BiFunction)", map_entries, false},
     {"def compute(def, BiFunction)", compute, ALWAYS},
     {"def computeIfAbsent(def, Function)", compute, IF_ABSENT},
     {"def computeIfPresent(def, BiFunction)", compute, IF_PRESENT},
@@ -240,12 +195,7 @@ static const Member MAP[] = {
     {"int count(BiPredicate)", find_all, 0},
     {"def each(BiConsumer)", for_each, false},
     {"Set entrySet()", view, T_ENTRY_SET},
-    {"boolean every(BiPredicate)", every, 0},
-    {"Map.Entry find(BiPredicate)", find, 0},
     {"Map findAll(BiPredicate)", find_all, 0},
-    {"def findResult(BiFunction)", find_result, 0},
-    {"def findResult(def, BiFunction)", find_result, 0},
-    {"List findResults(BiFunction)", map_entries, true},
     {"void forEach(BiConsumer)", for_each, false},
     {"def get(def)", get, 0},
     {"Object getByPath(String)", get_by_path, 0},

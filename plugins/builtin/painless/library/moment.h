@@ -2,9 +2,10 @@
  * which of its parts they have. */
 #pragma once
 
+#include <reindexd/calendar.h>
+
 #include "library/library.h"
 
-#define SECONDS_PER_DAY INT64_C(86400)
 #define NANOS_PER_SECOND INT64_C(1000000000)
 #define NANOS_PER_MILLI INT64_C(1000000)
 #define MAX_YEAR 999999999
@@ -68,20 +69,6 @@ typedef enum Unit {
     YEARS
 } Unit;
 
-typedef struct Civil {
-    int64_t year;
-    int64_t month;
-    int64_t day;
-} Civil;
-
-static inline int64_t floor_divide(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
-
-static inline int64_t floor_modulo(int64_t a, int64_t b) {
-    return a % b + (a % b < 0 ? b : 0);
-}
-
 static inline Moment moment_of(Value value) {
     return *(Moment *)value.object;
 }
@@ -91,11 +78,11 @@ static inline int64_t epoch_second(Moment moment) {
 }
 
 static inline int64_t epoch_day(Moment moment) {
-    return floor_divide(moment.local, SECONDS_PER_DAY);
+    return rx_floor_divide(moment.local, RX_SECONDS_PER_DAY);
 }
 
 static inline int64_t second_of_day(Moment moment) {
-    return floor_modulo(moment.local, SECONDS_PER_DAY);
+    return rx_floor_modulo(moment.local, RX_SECONDS_PER_DAY);
 }
 
 /* ---- calendar.c ---- */
@@ -103,14 +90,8 @@ static inline int64_t second_of_day(Moment moment) {
 extern const char *const MONTH_NAMES[];
 extern const char *const DAY_NAMES[]; /* from Monday */
 
-Civil civil_from_days(int64_t days);
-
-/* Months and days out of range roll over. */
-int64_t days_from_civil(Civil date);
-int64_t month_length(int64_t year, int64_t month);
-
 /* Throws unless the date exists. */
-int64_t checked_days(Runtime *rt, Civil date);
+int64_t checked_days(Runtime *rt, RxDay date);
 int64_t check_field(Runtime *rt, Field field, int64_t value);
 int64_t field_of(Runtime *rt, Moment moment, Field field);
 

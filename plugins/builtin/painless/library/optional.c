@@ -2,7 +2,7 @@
 #include "library/library.h"
 
 Value optional_new(Runtime *rt, Type type, Value value) {
-    return object_value(type, memcpy(allocate(rt, sizeof(Value)), &value, sizeof(Value)));
+    return object_value(type, COPY(rt, value));
 }
 
 static Value content(Value optional) {

@@ -115,8 +115,8 @@ static int32_t take_character(Translator *self) {
         return take_number(self, 8, 1, peek(self, 0) <= '3' ? 3 : 2);
     if (accept(self, "\\u")) {
         uint32_t unit = (uint32_t)take_number(self, 16, 4, 4);
-        if (is_high_surrogate(unit) && accept(self, "\\u"))
-            unit = join_surrogates(unit, (uint32_t)take_number(self, 16, 4, 4));
+        if (U16_IS_LEAD(unit) && accept(self, "\\u"))
+            unit = U16_GET_SUPPLEMENTARY(unit, (uint32_t)take_number(self, 16, 4, 4));
         return (int32_t)unit;
     }
     if (!c || is_digit(c) || (is_letter(c) && !strchr(names, c)))

@@ -26,7 +26,7 @@ static Value code_point_at(const Call *call) {
     uint32_t unit = string_unit(call->rt, text, index);
     uint32_t next = index + 1 < string_length(call->rt, text) ? string_unit(call->rt, text, index + 1) : 0;
 
-    return int_value(is_high_surrogate(unit) && is_low_surrogate(next) ? join_surrogates(unit, next) : unit);
+    return int_value(U16_IS_LEAD(unit) && U16_IS_TRAIL(next) ? U16_GET_SUPPLEMENTARY(unit, next) : unit);
 }
 
 static Value substring(const Call *call) {
@@ -178,17 +178,10 @@ static Value join(const Call *call) {
 }
 
 static Value digest(const Call *call) {
-    static const char hex[] = "0123456789abcdef";
+
     Runtime *rt = call->rt;
     RxText bytes = rx_digest(rt->host, call->variant == 1 ? "sha1" : "sha256", string_encode(rt, call->self));
-    char *text = allocate(rt, bytes.size * 2);
-
-    check_host(rt);
-    for (size_t i = 0; i < bytes.size; i++) {
-        text[2 * i] = hex[(uint8_t)bytes.data[i] >> 4];
-        text[2 * i + 1] = hex[bytes.data[i] & 15];
-    }
-    return string_value(text, bytes.size * 2);
+    return string_from_host(rt, rx_hex(rt->host, bytes));
 }
 
 static const Member CHAR_SEQUENCE[] = {

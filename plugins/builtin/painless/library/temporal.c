@@ -16,15 +16,11 @@ Moment instant_at(int64_t seconds, int64_t nano) {
 }
 
 Moment instant_at_milli(int64_t milli) {
-    return instant_at(floor_divide(milli, 1000), floor_modulo(milli, 1000) * NANOS_PER_MILLI);
+    return instant_at(rx_floor_divide(milli, 1000), rx_floor_modulo(milli, 1000) * NANOS_PER_MILLI);
 }
 
 int64_t epoch_milli(Runtime *rt, Moment moment) {
-    __int128 milli = (__int128)epoch_second(moment) * 1000 + moment.nano / NANOS_PER_MILLI;
-
-    if (milli != (int64_t)milli)
-        throw_error(rt, T_ARITHMETIC_ERROR, "long overflow");
-    return (int64_t)milli;
+    return exact_long(rt, (Nanos)epoch_second(moment) * 1000 + moment.nano / NANOS_PER_MILLI).whole;
 }
 
 Moment moment_in_zone(Runtime *rt, Moment moment, const Zone *zone) {
@@ -61,7 +57,7 @@ Value moment_value(Runtime *rt, Type type, Moment moment) {
         kept.offset = moment.offset;
     kept.zone = type == T_ZONED_DATE_TIME ? moment.zone : NULL;
     check_field(rt, EPOCH_DAY, epoch_day(kept));
-    return object_value(type, memcpy(allocate(rt, sizeof(kept)), &kept, sizeof(kept)));
+    return object_value(type, COPY(rt, kept));
 }
 
 static Value convert(const Call *call) {
@@ -89,7 +85,7 @@ static Value compose(const Call *call) {
 
     if (count && args->type == T_INT && is_null(call->self) && call->result != T_LOCAL_TIME) {
         moment.local =
-            checked_days(rt, (Civil){args[0].whole, args[1].whole, args[2].whole}) * SECONDS_PER_DAY;
+            checked_days(rt, (RxDay){args[0].whole, args[1].whole, args[2].whole}) * RX_SECONDS_PER_DAY;
         args += 3;
         count -= 3;
     }
@@ -144,8 +140,8 @@ static Value is_in_order(const Call *call) {
 
 /* Java returns the difference of the first field that differs. */
 static int32_t compare_local(Moment a, Moment b) {
-    Civil x = civil_from_days(epoch_day(a));
-    Civil y = civil_from_days(epoch_day(b));
+    RxDay x = rx_day_at(epoch_day(a));
+    RxDay y = rx_day_at(epoch_day(b));
 
     if (epoch_day(a) == epoch_day(b))
         return a.local != b.local ? ORDER_OF(a.local, b.local) : ORDER_OF(a.nano, b.nano);
@@ -175,7 +171,7 @@ static bool equals(Runtime *rt, Value a, Value b) {
 
 static int32_t hash(Runtime *rt, Value value) {
     Moment moment = moment_of(value);
-    Civil date = civil_from_days(epoch_day(moment));
+    RxDay date = rx_day_at(epoch_day(moment));
     uint32_t year = (uint32_t)date.year;
     uint32_t zone = moment.zone ? (uint32_t)value_hash(rt, zone_value(moment.zone)) : 0;
     uint32_t bits = (uint32_t)moment.offset ^ (zone << 3 | zone >> 29);

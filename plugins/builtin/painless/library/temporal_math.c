@@ -33,16 +33,16 @@ static int64_t in_range(Runtime *rt, Nanos number, int64_t limit) {
 Moment moment_plus(Runtime *rt, Moment moment, int64_t amount, Unit unit) {
     check_unit(rt, moment.parts, unit);
     if (unit >= MONTHS) {
-        Civil date = civil_from_days(epoch_day(moment));
+        RxDay date = rx_day_at(epoch_day(moment));
         date.month += in_range(rt, (Nanos)amount * (unit == YEARS ? 12 : 1), INT64_C(24) * MAX_YEAR);
-        if (date.day > month_length(date.year, date.month))
-            date.day = month_length(date.year, date.month);
-        moment.local = days_from_civil(date) * SECONDS_PER_DAY + second_of_day(moment);
+        if (date.day > rx_month_length(date))
+            date.day = rx_month_length(date);
+        moment.local = rx_count_days(date) * RX_SECONDS_PER_DAY + second_of_day(moment);
         return moment_resolve(rt, moment);
     }
 
     Nanos total = (Nanos)amount * nanos_in(unit) + moment.nano;
-    moment.nano = (int32_t)floor_modulo((int64_t)(total % NANOS_PER_SECOND), NANOS_PER_SECOND);
+    moment.nano = (int32_t)rx_floor_modulo((int64_t)(total % NANOS_PER_SECOND), NANOS_PER_SECOND);
     moment.local += in_range(rt, (total - moment.nano) / NANOS_PER_SECOND, INT64_MAX / 64);
     if (unit >= DAYS)
         return moment_resolve(rt, moment);
@@ -74,8 +74,8 @@ int64_t months_between(Moment from, Moment to) {
 
     /* A last day that is not over does not count. */
     last += (last < first && later > 0) - (last > first && later < 0);
-    Civil a = civil_from_days(first);
-    Civil b = civil_from_days(last);
+    RxDay a = rx_day_at(first);
+    RxDay b = rx_day_at(last);
     return (((b.year - a.year) * 12 + b.month - a.month) * 32 + b.day - a.day) / 32;
 }
 

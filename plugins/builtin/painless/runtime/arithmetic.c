@@ -40,6 +40,14 @@ static Type promoted(Value number) {
     return number.type >= T_LONG && number.type <= T_DOUBLE ? number.type : T_INT;
 }
 
+/* For whole and real numbers alike. */
+#define COMPARE(operation, a, b)                                                                             \
+    ((operation) == OP_LESS       ? (a) < (b)                                                                \
+     : (operation) == OP_AT_MOST  ? (a) <= (b)                                                               \
+     : (operation) == OP_GREATER  ? (a) > (b)                                                                \
+     : (operation) == OP_AT_LEAST ? (a) >= (b)                                                               \
+                                  : ((a) == (b)) == ((operation) == OP_EQUAL))
+
 static Value apply_whole(Runtime *rt, Operation operation, Type type, int64_t a, int64_t b) {
     unsigned distance = (unsigned)b & (type == T_INT ? 31 : 63);
     uint64_t result;
@@ -59,12 +67,7 @@ static Value apply_whole(Runtime *rt, Operation operation, Type type, int64_t a,
     case OP_SHIFT_LEFT: result = (uint64_t)a << distance; break;
     case OP_SHIFT_RIGHT: result = (uint64_t)(a >> distance); break;
     case OP_SHIFT_UNSIGNED: result = (type == T_INT ? (uint32_t)a : (uint64_t)a) >> distance; break;
-    case OP_LESS: return boolean_value(a < b);
-    case OP_AT_MOST: return boolean_value(a <= b);
-    case OP_GREATER: return boolean_value(a > b);
-    case OP_AT_LEAST: return boolean_value(a >= b);
-    case OP_EQUAL: return boolean_value(a == b);
-    default: return boolean_value(a != b);
+    default: return boolean_value(COMPARE(operation, a, b));
     }
     // clang-format on
     return type == T_INT ? int_value((int64_t)result) : whole_value(type, (int64_t)result);
@@ -81,12 +84,7 @@ static Value apply_real(Operation operation, Type type, double a, double b) {
     case OP_MULTIPLY: result = a * b; break;
     case OP_DIVIDE: result = a / b; break;
     case OP_REMAINDER: result = fmod(a, b); break;
-    case OP_LESS: return boolean_value(a < b);
-    case OP_AT_MOST: return boolean_value(a <= b);
-    case OP_GREATER: return boolean_value(a > b);
-    case OP_AT_LEAST: return boolean_value(a >= b);
-    case OP_EQUAL: return boolean_value(a == b);
-    default: return boolean_value(a != b);
+    default: return boolean_value(COMPARE(operation, a, b));
     }
     // clang-format on
     return type == T_FLOAT ? float_value(result) : double_value(result);

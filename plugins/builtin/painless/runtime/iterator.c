@@ -31,14 +31,14 @@ bool iterator_has_next(Runtime *rt, const Iterator *iterator) {
 
 void iterator_check(Runtime *rt, const Iterator *iterator) {
     if (revision_of(iterator->source) != iterator->revision)
-        throw_value(rt, exception_new(rt, T_MODIFICATION_ERROR, NULL_VALUE));
+        throw_plain(rt, T_MODIFICATION_ERROR);
 }
 
 Value iterator_next(Runtime *rt, Iterator *iterator) {
     spend(rt, 1);
     iterator_check(rt, iterator);
     if (!iterator_has_next(rt, iterator))
-        throw_value(rt, exception_new(rt, T_NO_ELEMENT_ERROR, NULL_VALUE));
+        throw_plain(rt, T_NO_ELEMENT_ERROR);
     iterator->last = iterator->index++;
     if (!iterator->entries)
         return list_get(rt, iterator->source, iterator->last);
@@ -51,7 +51,7 @@ Value iterator_next(Runtime *rt, Iterator *iterator) {
 
 void iterator_remove(Runtime *rt, Iterator *iterator) {
     if (iterator->last < 0)
-        throw_value(rt, exception_new(rt, T_STATE_ERROR, NULL_VALUE));
+        throw_plain(rt, T_STATE_ERROR);
     iterator_check(rt, iterator);
     if (iterator->entries) {
         map_remove(rt, iterator->source.object, iterator->entries[iterator->last]->key);

@@ -8,7 +8,7 @@ void check_access(Runtime *rt, Access access, bool resizing) {
     if (access == ACCESS_SHARED)
         refuse(rt, "changing params is not supported; change a copy, such as new ArrayList(params.tags)");
     if (access == ACCESS_READ_ONLY || (access == ACCESS_FIXED_SIZE && resizing))
-        throw_value(rt, exception_new(rt, T_OPERATION_ERROR, NULL_VALUE));
+        throw_plain(rt, T_OPERATION_ERROR);
 }
 
 Value list_new(Runtime *rt, Type type) {
@@ -36,7 +36,7 @@ List *list_of(Runtime *rt, Value list) {
         const List *whole = list_of(rt, object_value(T_LIST, self->whole));
         ascend(rt);
         if (whole->revision != self->revision)
-            throw_value(rt, exception_new(rt, T_MODIFICATION_ERROR, NULL_VALUE));
+            throw_plain(rt, T_MODIFICATION_ERROR);
         self->items = whole->items + self->offset;
     }
     return self;
@@ -184,5 +184,5 @@ void list_sort(Runtime *rt, Value list, Value comparator) {
         merge_sort(rt, self->items, self->count, allocate(rt, self->count / 2 * sizeof(Value)), comparator);
     }
     if (self->revision != revision)
-        throw_value(rt, exception_new(rt, T_MODIFICATION_ERROR, NULL_VALUE));
+        throw_plain(rt, T_MODIFICATION_ERROR);
 }

@@ -141,7 +141,7 @@ static _Noreturn void fail(Runtime *rt, Value exception, Place place) {
 }
 
 Value exception_new(Runtime *rt, Type type, Value message) {
-    return object_value(type, memcpy(allocate(rt, sizeof(Value)), &message, sizeof(Value)));
+    return object_value(type, COPY(rt, message));
 }
 
 void throw_value(Runtime *rt, Value exception) {
@@ -159,17 +159,12 @@ void throw_error(Runtime *rt, Type type, const char *format, ...) {
     throw_value(rt, exception_new(rt, type, builder_string(&message)));
 }
 
-void throw_null(Runtime *rt) {
-    throw_error(rt, T_NULL_ERROR, "a value is null");
+void throw_plain(Runtime *rt, Type type) {
+    throw_value(rt, exception_new(rt, type, NULL_VALUE));
 }
 
-void refuse(Runtime *rt, const char *format, ...) {
-    va_list arguments;
-
-    va_start(arguments, format);
-    (void)vsnprintf(rt->failure.reason, sizeof(rt->failure.reason), format, arguments);
-    va_end(arguments);
-    fail(rt, NULL_VALUE, HERE);
+void throw_null(Runtime *rt) {
+    throw_error(rt, T_NULL_ERROR, "a value is null");
 }
 
 void refuse_at(Runtime *rt, Place place, const char *format, ...) {

@@ -103,6 +103,8 @@ void *allocate_zeroed(Runtime *rt, size_t size);
 
 #define NEW(rt, type, ...) ((type *)memcpy(allocate(rt, sizeof(type)), &(type){__VA_ARGS__}, sizeof(type)))
 
+#define COPY(rt, variable) memcpy(allocate(rt, sizeof(variable)), &(variable), sizeof(variable))
+
 /* Adds a NUL. */
 char *copy_bytes(Runtime *rt, const char *bytes, size_t length);
 
@@ -122,9 +124,11 @@ bool attempt(Runtime *rt, void (*body)(Runtime *rt, void *argument), void *argum
 _Noreturn void rethrow(Runtime *rt);
 _Noreturn void throw_value(Runtime *rt, Value exception);
 _Noreturn void throw_error(Runtime *rt, Type type, const char *format, ...) RX_PRINTF(3, 4);
+_Noreturn void throw_plain(Runtime *rt, Type type); /* without a message */
 _Noreturn void throw_null(Runtime *rt);
-_Noreturn void refuse(Runtime *rt, const char *format, ...) RX_PRINTF(2, 3);
+
 _Noreturn void refuse_at(Runtime *rt, Place place, const char *format, ...) RX_PRINTF(3, 4);
+#define refuse(rt, ...) refuse_at(rt, HERE, __VA_ARGS__)
 
 /* An exception's object is its message: a String or null. */
 Value exception_new(Runtime *rt, Type type, Value message);

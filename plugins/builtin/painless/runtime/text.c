@@ -2,7 +2,6 @@
 #include "runtime/text.h"
 
 #include <stdio.h>
-#include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
 enum {
@@ -128,17 +127,17 @@ Value string_slice(Runtime *rt, Value string, int64_t from, int64_t to) {
     return builder_string(&cut);
 }
 
-static bool has_surrogate_at(Value string, uint32_t offset, bool (*is_half)(uint32_t)) {
-    return (uint8_t)string.text[offset] == 0xED && is_half(next_code_point(string, &offset));
+/* 0 unless a lone surrogate can start at this byte. */
+static uint32_t half_at(Value string, uint32_t offset) {
+    return (uint8_t)string.text[offset] == 0xED ? next_code_point(string, &offset) : 0;
 }
 
 static bool starts_with_half(Value string) {
-    return !string.ascii && string.length >= 3 && has_surrogate_at(string, 0, is_low_surrogate);
+    return !string.ascii && string.length >= 3 && U16_IS_TRAIL(half_at(string, 0));
 }
 
 static bool ends_with_half(Value string) {
-    return !string.ascii && string.length >= 3 &&
-           has_surrogate_at(string, string.length - 3, is_high_surrogate);
+    return !string.ascii && string.length >= 3 && U16_IS_LEAD(half_at(string, string.length - 3));
 }
 
 /* The slow search, for a part that may match half of a pair, and for searching backwards. */
@@ -272,8 +271,8 @@ static void join_halves(Runtime *rt, Builder *builder, Value string) {
 
     *builder = (Builder){0};
     builder_add(rt, builder, string_bytes(before, 0, high));
-    builder_add_code_point(rt, builder,
-                           join_surrogates(next_code_point(before, &high), next_code_point(string, &low)));
+    builder_add_code_point(
+        rt, builder, U16_GET_SUPPLEMENTARY(next_code_point(before, &high), next_code_point(string, &low)));
     builder_add(rt, builder, string_bytes(string, low, string.length));
 }
 

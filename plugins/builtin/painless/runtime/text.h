@@ -2,6 +2,8 @@
  * A surrogate pair is always stored joined, so equal strings have equal bytes. */
 #pragma once
 
+#include <unicode/utf16.h>
+
 #include "runtime/runtime.h"
 
 /* The arguments for a "%.*s". */
@@ -76,15 +78,3 @@ void builder_repeat(Runtime *rt, Builder *builder, char c, int64_t count);
 void builder_printf(Runtime *rt, Builder *builder, const char *format, ...) RX_PRINTF(3, 4);
 void builder_vprintf(Runtime *rt, Builder *builder, const char *format, va_list arguments) RX_PRINTF(3, 0);
 Value builder_string(const Builder *builder);
-
-static inline bool is_high_surrogate(uint32_t unit) {
-    return unit >= 0xD800 && unit < 0xDC00;
-}
-
-static inline bool is_low_surrogate(uint32_t unit) {
-    return unit >= 0xDC00 && unit < 0xE000;
-}
-
-static inline uint32_t join_surrogates(uint32_t high, uint32_t low) {
-    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-}
