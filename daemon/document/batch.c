@@ -48,3 +48,11 @@ void hit_fail(Hit *hit, Arena *arena, Outcome outcome, const Failure *failure) {
     hit->outcome = outcome;
     hit->failure = copy;
 }
+
+Address address_copy(Arena *arena, const Address *address) {
+    return (Address){.index = arena_copy(arena, address->index),
+                     .type = arena_copy(arena, address->type),
+                     .id = arena_copy(arena, address->id),
+                     .routing = arena_copy(arena, address->routing),
+                     .parent = arena_copy(arena, address->parent)};
+}

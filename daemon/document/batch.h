@@ -26,5 +26,7 @@ void batch_done(Batch *batch);
 /* A pending, unversioned write with nothing else set. The pointer lasts until the next call. */
 Hit *batch_add(Batch *batch);
 
+Address address_copy(Arena *arena, const Address *address);
+
 /* Ends a hit as rejected or in conflict. The failure's texts are copied into the arena. */
 void hit_fail(Hit *hit, Arena *arena, Outcome outcome, const Failure *failure);

@@ -1,4 +1,4 @@
-/* Decides whose write a stored document is, by whether it is newer than the job. */
+/* A stored document is the job's own if it is newer than the job. */
 #include "endpoints/bulk_doubt.h"
 
 #include "base/clock.h"

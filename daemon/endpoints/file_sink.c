@@ -45,16 +45,10 @@ static int encode(Sink *base, Batch *batch, Error *error) {
 
 static int write_batch(Sink *base, Batch *batch, Error *error) {
     int r = file_output_append(&((FileSink *)base)->output, buffer_slice(&batch->output), error);
-    for (size_t i = 0; r == 0 && i < batch->count; i++) {
-        Hit *hit = &batch->hits[i];
-        if (hit->outcome == OUTCOME_PENDING)
-            hit->outcome = hit->operation == OPERATION_DELETE ? OUTCOME_DELETED : OUTCOME_CREATED;
-    }
-    return r;
+    return r < 0 ? r : sink_accept_all(base, batch, error);
 }
 
-static int save(Sink *base, State *state, Error *error) {
-    (void)state;
+static int save(Sink *base, Error *error) {
     return file_output_save(&((FileSink *)base)->output, error);
 }
 

@@ -9,6 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/compare.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/stop.h"
@@ -164,8 +165,7 @@ static int resume(FileSource *source, State *state, Error *error) {
     source->sum = (uint64_t)json_integer_value(json_at(record, "sum"));
     json_array_extend(source->mendable, json_at(record, "mendable"));
 
-    if (slice_equal(slice_of(json_string_value(json_at(record, "stamp"))),
-                    slice_of(source->splitter.stream.stamp)))
+    if (text_equal(json_text_at(record, "stamp"), source->splitter.stream.stamp))
         return splitter_seek(&source->splitter, &source->cursor, error);
     return find_cursor_again(source, error);
 }

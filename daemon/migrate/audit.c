@@ -87,14 +87,6 @@ static int add_batch(void *context, const Batch *batch, Error *error) {
     return 0;
 }
 
-static int accept_all(Sink *sink, Batch *batch, Error *error) {
-    (void)sink, (void)error;
-    for (Hit *hit = batch->hits; hit < batch->hits + batch->count; hit++)
-        if (hit->outcome == OUTCOME_PENDING)
-            hit->outcome = OUTCOME_CREATED;
-    return 0;
-}
-
 static int open_destination(const Reading *reading, Job *reverse, Source **ret_source, Error *error) {
     Migration *migration = reading->audit->migration;
     if (reading->place) {
@@ -110,8 +102,10 @@ static int read_destination(Reading *reading, Error *error) {
     Job reverse;
     _cleanup_(source_closep) Source *source = NULL;
     int r = open_destination(reading, &reverse, &source, error);
-    Pass pass = {
-        .source = source, .sink = &(Sink){.write = accept_all}, .observe = add_batch, .context = reading};
+    Pass pass = {.source = source,
+                 .sink = &(Sink){.write = sink_accept_all},
+                 .observe = add_batch,
+                 .context = reading};
     return r < 0 ? r : pipeline_run(&pass, error);
 }
 
@@ -178,7 +172,7 @@ static int enter_batch(Sink *sink, Batch *batch, Error *error) {
     int64_t overlap;
     int r = ledger_admit(self->ledger, batch, keys, (int64_t)batch->sequence + 1, &overlap, error);
     self->migration->progress->verified += (int64_t)batch->count;
-    return r < 0 ? r : accept_all(sink, batch, error);
+    return r < 0 ? r : sink_accept_all(sink, batch, error);
 }
 
 /* Leaves out what the job has on record as rejected: it never arrived, and it may crash a plugin. */

@@ -48,8 +48,8 @@ static int copy_changes(Migration *migration, Sink *sink, Error *error) {
 }
 
 static int send_deletes(Sink *sink, Batch *batch, Error *error) {
-    int r = sink->encode ? sink->encode(sink, batch, error) : 0;
-    if (r < 0 || (r = sink->write(sink, batch, error)) < 0)
+    int r = sink->write(sink, batch, error);
+    if (r < 0)
         return r;
     for (size_t i = 0; i < batch->count; i++) {
         const Hit *hit = &batch->hits[i];

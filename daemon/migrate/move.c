@@ -40,10 +40,8 @@ static json_t *destinations_of(Migration *migration, const char *source) {
     Slice name = chain_default_index(migration->chain, slice_of(source), &arena);
     if (!name.data || chain_traits(migration->chain)->changes_index)
         return targets_indices(migration->targets);
-    for (size_t i = 0; i < targets_count(migration->targets); i++)
-        if (slice_equal(name, slice_of(targets_get(migration->targets, i)->name)))
-            return json_pack("[s]", targets_get(migration->targets, i)->index);
-    return json_pack("[s%]", name.data, name.size);
+    const Target *target = targets_known(migration->targets, name);
+    return target ? json_pack("[s]", target->index) : json_pack("[s%]", name.data, name.size);
 }
 
 /* Gives an index the alias as one more of its sources had it. */

@@ -1,5 +1,6 @@
 /* `reindexctl plan`: the checks of a job's start, and sample documents before and after. */
 #include "migrate/plan.h"
+
 #include "base/compare.h"
 #include "base/memory.h"
 #include "cluster/indices.h"
@@ -189,21 +190,6 @@ static void few_settle(Source *source, const Batch *batch) {
     whole->settle(whole, batch);
 }
 
-static int64_t few_expected(Source *source) {
-    (void)source;
-    return SAMPLED;
-}
-
-static int discard(Sink *sink, Batch *batch, Error *error) {
-    (void)sink;
-    (void)error;
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->hits[i].outcome == OUTCOME_PENDING)
-            batch->hits[i].outcome =
-                batch->hits[i].operation == OPERATION_DELETE ? OUTCOME_DELETED : OUTCOME_CREATED;
-    return 0;
-}
-
 static int run_samples(Sampling *sampling, Error *error) {
     Migration *migration = sampling->migration;
     _cleanup_(source_closep) Source *whole = NULL;
@@ -211,10 +197,10 @@ static int run_samples(Sampling *sampling, Error *error) {
     if (r < 0)
         return r;
     int64_t max_docs = migration->job->max_docs;
-    FewSource few = {{.lanes = 1, .read = few_read, .settle = few_settle, .expected = few_expected},
+    FewSource few = {{.lanes = 1, .read = few_read, .settle = few_settle},
                      whole,
                      max_docs > 0 && max_docs < SAMPLED ? (size_t)max_docs : SAMPLED};
-    Sink nowhere = {.lanes = 1, .write = discard};
+    Sink nowhere = {.lanes = 1, .write = sink_accept_all};
     size_t steps = chain_traits(migration->chain)->steps;
     _cleanup_free_ StepCounts *counts = xcalloc(steps + 1, sizeof *counts);
     r = pipeline_run(&(Pass){.source = &few.source,

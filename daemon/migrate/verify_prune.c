@@ -46,13 +46,9 @@ static int send_deletes(Pruner *pruner, Error *error) {
 
 static int add_delete(void *context, const Address *address, Error *error) {
     Pruner *pruner = context;
-    Arena *arena = &pruner->batch.arena;
     Hit *hit = batch_add(&pruner->batch);
     hit->operation = OPERATION_DELETE;
-    hit->to = (Address){.index = arena_copy(arena, address->index),
-                        .type = arena_copy(arena, address->type),
-                        .id = arena_copy(arena, address->id),
-                        .routing = arena_copy(arena, address->routing)};
+    hit->to = address_copy(&pruner->batch.arena, address);
     return pruner->batch.count < DELETES_PER_REQUEST ? 0 : send_deletes(pruner, error);
 }
 

@@ -22,7 +22,7 @@ static int flush(void *context, Error *error) {
     Books *books = context;
     int r = 0;
     if (books->sink && books->sink->save)
-        r = books->sink->save(books->sink, books->state, error);
+        r = books->sink->save(books->sink, error);
     if (r >= 0 && books->source && books->kind != PASS_REPLAY)
         r = books->source->save(books->source, books->state, error);
     if (r >= 0 && books->source && chain_traits(books->chain)->changes_index) {

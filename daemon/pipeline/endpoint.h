@@ -43,13 +43,24 @@ struct Sink {
     int (*write)(Sink *sink, Batch *batch, Error *error);
 
     /* Optional. Makes what was written durable and puts its extent into the checkpoint. */
-    int (*save)(Sink *sink, State *state, Error *error);
+    int (*save)(Sink *sink, Error *error);
 
     /* Optional. The copy is complete: publish the file. Safe to repeat after a crash. */
     int (*finish)(Sink *sink, Error *error);
 
     void (*close)(Sink *sink);
 };
+
+/* Sink.write where nothing can be refused, or nothing is written. */
+static inline int sink_accept_all(Sink *sink, Batch *batch, Error *error) {
+    (void)sink, (void)error;
+    for (size_t i = 0; i < batch->count; i++) {
+        Hit *hit = &batch->hits[i];
+        if (hit->outcome == OUTCOME_PENDING)
+            hit->outcome = hit->operation == OPERATION_DELETE ? OUTCOME_DELETED : OUTCOME_CREATED;
+    }
+    return 0;
+}
 
 static inline void source_close(Source *source) {
     if (source)

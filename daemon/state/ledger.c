@@ -45,10 +45,7 @@ static Address read_address(const DbRows *rows, int column) {
 
 Address ledger_keep_address(const DbRows *rows, int column, Arena *arena) {
     Address address = read_address(rows, column);
-    return (Address){.index = arena_copy(arena, address.index),
-                     .type = arena_copy(arena, address.type),
-                     .id = arena_copy(arena, address.id),
-                     .routing = arena_copy(arena, address.routing)};
+    return address_copy(arena, &address);
 }
 
 int64_t ledger_address_key(const Ledger *ledger, const Address *address) {

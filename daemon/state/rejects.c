@@ -116,12 +116,12 @@ void describe_document(Buffer *text, const Hit *hit, Disclosure disclosure, bool
 void describe_failure(Buffer *text, const json_t *failure, bool from_file) {
     const json_t *id = json_at(failure, "id");
     const json_t *position = json_at(failure, "position");
-    Hit hit = {.from = {.index = slice_of(json_string_value(json_at(failure, "index"))),
+    Hit hit = {.from = {.index = slice_of(json_text_at(failure, "index")),
                         .id = {json_string_value(id), json_string_length(id)}},
                .position = position ? json_integer_value(position) : -1};
     describe_document(text, &hit, DISCLOSE_ADDRESS, from_file);
-    buffer_printf(text, " (%s): %s", json_string_value(json_at(failure, "stage")) ?: "unknown",
-                  json_string_value(json_at(failure, "cause", "reason")) ?: "no reason given");
+    buffer_printf(text, " (%s): %s", json_text_at(failure, "stage") ?: "unknown",
+                  json_text_at(failure, "cause", "reason") ?: "no reason given");
 }
 
 void rejects_add(State *state, DocumentKey key, const Hit *hit, RejectOrigin origin, Disclosure disclosure) {

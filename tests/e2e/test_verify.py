@@ -5,6 +5,7 @@ import json
 import pytest
 from support.documents import doc, write_hits
 from support.fault_proxy import FaultProxy, is_bulk, matching, refuse
+from support.indices import job_of
 
 DOCUMENTS = [doc(str(n), {"n": n, "price": "1.50 USD"}, routing="r" if n == 9 else None) for n in range(40)]
 SPLIT = [{"price_split": {"field": "price"}}]
@@ -38,10 +39,6 @@ DAMAGES = [
     (alter, {"different": ["5"]}),
     (reroute, {"different": ["9"]}),
 ]
-
-
-def job_of(source, dest, dest_keys=None, **keys):
-    return {"source": {"index": source}, "dest": {"index": dest} | (dest_keys or {})} | keys
 
 
 def run_damaged(programs, cluster, job, damage):
@@ -140,7 +137,9 @@ def test_other_documents_in_a_shared_index_are_no_difference(programs, os3, sour
 def test_conflicts_and_rejects_are_no_difference(programs, os3, source):
     os3.load(source, {"bad": {"m": "text"}})
     dest = os3.create("dest", {"5": {"theirs": True}}, mappings={"properties": {"m": {"type": "long"}}})
-    job = job_of(source, dest, {"op_type": "create"}, conflicts="proceed", max_failures=1, verify="full")
+    job = job_of(
+        source, dest, dest_keys={"op_type": "create"}, conflicts="proceed", max_failures=1, verify="full"
+    )
     result = programs.run(job).expect(3)
     assert result.report["verify"]["ok"] and result.report["version_conflicts"] == 1
     assert verify_again(programs, result).json["verify"]["ok"]
@@ -176,7 +175,7 @@ def test_presence_is_checked_where_content_cannot_match(programs, os3, source, c
         "excludes": ({}, {"mappings": {"_source": {"excludes": ["price"]}}}),
         "disabled": ({}, {"mappings": {"_source": {"enabled": False}}}),
     }[cause]
-    job = job_of(source, os3.create("dest", **index_keys), dest_keys, verify="full")
+    job = job_of(source, os3.create("dest", **index_keys), dest_keys=dest_keys, verify="full")
     report = run_damaged(programs, os3, job, lose).expect(1).report
     assert differences(report) == {"missing": ["3"]}
     assert "only presence" in report["verify"]["unchecked"][0]
@@ -186,7 +185,7 @@ def test_counts_say_what_they_could_not_check(programs, os3, source):
     pipeline = os3.name("pipeline")
     os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"drop": {"if": "ctx.n == 1"}}]})
     dest = os3.create("dest")
-    job = job_of(source, dest, {"pipeline": pipeline})
+    job = job_of(source, dest, dest_keys={"pipeline": pipeline})
     job["source"] = {"file": str(write_hits(programs.new_path("in"), DOCUMENTS))}
     assert "pipeline" in programs.run(job).ok().report["verify"]["unchecked"][0]
 
@@ -233,7 +232,9 @@ def test_prune_deletes_what_the_source_no_longer_yields(programs, os3, source, m
     dest = os3.create("dest", strays + moved + [doc("7", {})], shards=5)
     skip_seven = [{"filter": {"when": {"field": "n", "equals": 7}, "op": "noop"}}]
     report = (
-        programs.run(job_of(source, dest, {"prune": True}, transforms=skip_seven, verify=mode)).ok().report
+        programs.run(job_of(source, dest, dest_keys={"prune": True}, transforms=skip_seven, verify=mode))
+        .ok()
+        .report
     )
     assert {(d.id, d.routing, d.raw) for d in os3.dump(dest)} == {
         (d.id, d.routing, d.raw) for d in DOCUMENTS if d.id != "7"
@@ -244,7 +245,7 @@ def test_prune_deletes_what_the_source_no_longer_yields(programs, os3, source, m
 def test_prune_spares_the_earlier_copy_of_a_rejected_document(programs, os3, source):
     os3.load(source, {"bad": {"price": "priceless"}})
     dest = os3.create("dest", {"bad": {"amount": 1.0}, "gone": {}})
-    job = job_of(source, dest, {"prune": True}, transforms=SPLIT, max_failures=1, verify="full")
+    job = job_of(source, dest, dest_keys={"prune": True}, transforms=SPLIT, max_failures=1, verify="full")
     assert programs.run(job).expect(3).report["pruned"] == 1
     assert set(os3.sources(dest)) == {d.id for d in DOCUMENTS} | {"bad"}
 
@@ -264,20 +265,23 @@ def test_prune_keeps_within_an_alias(programs, os3, source):
         "dest", {"gone": {"n": 99}, "theirs": {}}, aliases={alias: view | {"is_write_index": True}}
     )
     older = os3.create("older", {"archived": {"n": 1}}, aliases={alias: view})
-    assert programs.run(job_of(source, alias, {"prune": True}, verify="full")).ok().report["pruned"] == 1
+    assert (
+        programs.run(job_of(source, alias, dest_keys={"prune": True}, verify="full")).ok().report["pruned"]
+        == 1
+    )
     assert set(os3.sources(dest)) == {d.id for d in DOCUMENTS} | {"theirs"} and os3.count(older) == 1
 
 
 def test_prune_refuses_to_empty_the_destination_by_mistake(programs, os3, source):
     dest = os3.create("dest", {"1": {}})
-    assert programs.run(job_of(os3.name("typo*"), dest, {"prune": True})).code in (1, 2)
+    assert programs.run(job_of(os3.name("typo*"), dest, dest_keys={"prune": True})).code in (1, 2)
     (programs.folder / "empty").touch()
     programs.run({"source": {"file": "empty"}, "dest": {"index": dest, "prune": True}}).expect(1)
     assert os3.count(dest) == 1
 
     pipeline = os3.name("pipeline")
     os3.put(f"_ingest/pipeline/{pipeline}", {"processors": [{"set": {"field": "_id", "value": "x{{n}}"}}]})
-    result = programs.run(job_of(source, dest, {"prune": True, "pipeline": pipeline})).expect(1)
+    result = programs.run(job_of(source, dest, dest_keys={"prune": True, "pipeline": pipeline})).expect(1)
     assert "nothing was pruned" in result.output and os3.count(dest) == 41
 
 
@@ -287,6 +291,8 @@ def test_prune_refuses_a_data_stream_before_any_write(programs, os3, exists):
     os3.put(f"_index_template/{stream}", {"index_patterns": [stream], "data_stream": {}})
     if exists:
         os3.put(f"_data_stream/{stream}")
-    result = programs.run(job_of(source, stream, {"prune": True, "op_type": "create"}), url=os3.url).expect(2)
+    result = programs.run(
+        job_of(source, stream, dest_keys={"prune": True, "op_type": "create"}), url=os3.url
+    ).expect(2)
     assert "cannot prune the data stream" in result.output
     assert os3.count(stream) == 0 if exists else not os3.exists(stream)
