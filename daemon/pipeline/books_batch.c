@@ -121,7 +121,9 @@ static RejectOrigin supersede_reject(Books *books, const Hit *hit, DocumentKey k
         hit->revisited || hit->outcome == OUTCOME_REJECTED ? take_reject(books, key) : REJECT_ABSENT;
     if (origin == REJECT_ABSENT)
         return here;
-    if (origin != here && books->kind != PASS_REPLAY) {
+    bool rejected_by_rescan =
+        hit->outcome == OUTCOME_REJECTED && hit->position < 0; /* need not have changed */
+    if (origin != here && books->kind != PASS_REPLAY && !rejected_by_rescan) {
         tally_of(books, origin)->of[COUNTER_NOOPS]++;
         return here;
     }

@@ -66,14 +66,15 @@ void ledger_index_destinations(Ledger *ledger) {
                              "WHERE to_key IS NOT NULL");
 }
 
+/* A row that is foreign already was not sent again, and must not come to pass for the job's copy. */
 static void doubt_interrupted_writes(State *state) {
     DB_QUERY(rows, state, "SELECT ticket, part, lowest, highest FROM in_flight", DB_NULL);
     while (db_next(&rows))
         db_run(state,
                "UPDATE ledger SET hash = 0, presence = CASE WHEN to_id IS NULL THEN presence ELSE ? END "
-               "WHERE ticket = ? AND part = ? AND position BETWEEN ? AND ?",
+               "WHERE ticket = ? AND part = ? AND position BETWEEN ? AND ? AND presence != ?",
                DB_INT(PRESENCE_UNKNOWN), DB_INT(db_int(&rows, 0)), DB_INT(db_int(&rows, 1)),
-               DB_INT(db_int(&rows, 2)), DB_INT(db_int(&rows, 3)));
+               DB_INT(db_int(&rows, 2)), DB_INT(db_int(&rows, 3)), DB_INT(PRESENCE_FOREIGN));
     db_run(state, "DELETE FROM in_flight WHERE true", DB_NULL);
 }
 

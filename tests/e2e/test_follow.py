@@ -60,12 +60,13 @@ def test_changes_arrive_and_are_counted_apart(programs, cluster, keys, dest_keys
 
 def test_a_rescan_counts_only_what_changed(programs, os3):
     documents = {"skipped": {"skip": 1}, "deleted": {"delete": 1}, "taken": {"n": 1}, "copied": {"n": 1}}
-    source, dest = os3.create("source", documents), os3.create("dest", {"taken": {"n": 0}})
+    source = os3.create("source", documents | {"rejected": {"n": "x"}}, mappings={"dynamic": False})
+    dest = os3.create("dest", {"taken": {"n": 0}})
     transforms = [
         {"filter": {"when": {"field": field, "exists": True}, "op": op}}
         for field, op in (("skip", "noop"), ("delete", "delete"))
     ]
-    keys = {"transforms": transforms, "conflicts": "proceed"}
+    keys = {"transforms": transforms, "conflicts": "proceed", "max_failures": 1}
     run = follow(programs, os3, source, dest, {"min_score": 0}, {"op_type": "create"}, **keys)
     os3.load(source, {"skipped": {"skip": 2}, "taken": {"n": 2}})
     expected = {"taken": {"n": 0}, "copied": {"n": 1}}
