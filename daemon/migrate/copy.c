@@ -210,8 +210,10 @@ int copy_rejects(Migration *migration, Error *error) {
         list_rejects(migration, list.after, &gone);
         for (size_t i = 0; i < gone.count; i++)
             books_forget(migration->books, gone.keys[i]);
-        if (gone.count > 0 && is_full(migration))
+        if (gone.count > 0 && is_full(migration)) {
             migration_note(migration, "\"max_docs\" is reached, so the remaining rejects count as noops");
+            r = migration_reach(migration, MILESTONE_CROWDED_OUT, error);
+        }
     }
     if (r >= 0 && sink->finish && migration_reached(migration, MILESTONE_COPIED))
         r = sink->finish(sink, error);

@@ -17,6 +17,7 @@ typedef struct Targets Targets;
 #define MILESTONE_LEDGER "ledger" /* it keeps one */
 #define MILESTONE_STARTED "started"
 #define MILESTONE_COPIED "copied"
+#define MILESTONE_CROWDED_OUT "crowded_out" /* max_docs left no room for some rejects */
 #define MILESTONE_VERIFIED "verified"
 
 /* The state's key for LedgerRules.generation. */

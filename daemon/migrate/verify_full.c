@@ -126,7 +126,9 @@ static int compare_with(Migration *migration, Ledger *ledger, Error *error) {
 static bool can_be_repeated(const Migration *migration) {
     const Job *job = migration->job;
     const ChainTraits *traits = chain_traits(migration->chain);
-    return (job->max_docs == 0 || (job->source.file && job->dest.file)) &&
+    bool took_first_lines =
+        job->source.file && job->dest.file && !migration_reached(migration, MILESTONE_CROWDED_OUT);
+    return (job->max_docs == 0 || took_first_lines) &&
            (traits->deterministic || !(traits->changes_identity || traits->changes_index));
 }
 

@@ -4,7 +4,7 @@ import json
 import stat
 
 import pytest
-from support.documents import doc, write_hits
+from support.documents import doc, read_hits, write_hits
 from support.programs import is_balanced
 
 INTEGERS = {"properties": {"n": {"type": "integer"}}}
@@ -81,6 +81,15 @@ def test_mended_rejects_stay_within_max_docs(programs, os3, max_docs, by):
     assert os3.count(dest) == result.report["created"] == max_docs
     assert result.report["noops"] == 4 - max_docs and is_balanced(result.report)
     assert "max_docs" in " ".join(result.report["notes"])
+
+
+def test_a_mended_line_beyond_max_docs_is_not_missed_by_verification(programs, tmp_path):
+    (tmp_path / "in").write_text('{"n":\n{"n":2}\n{"n":3}\n')
+    job = {"source": {"file": "in"}, "dest": {"file": "out"}, "max_docs": 2, "verify": "full"}
+    state = programs.run(job).expect(1).state
+    (tmp_path / "in").write_text('{"n":1}\n{"n":2}\n{"n":3}\n')
+    assert programs.run(job, state=state).ok().report["verify"]["unchecked"]
+    assert [hit.source["n"] for hit in read_hits(tmp_path / "out")] == [2, 3]
 
 
 @pytest.mark.parametrize("setting", ["default_pipeline", "final_pipeline"])
