@@ -2,8 +2,6 @@
  * Each step takes a position and returns the one after what it read, or NULL once it has failed. */
 #include "document/validate.h"
 
-#include <ctype.h>
-
 #include "base/limits.h"
 #include "document/plain.h"
 #include "document/utf8.h"
@@ -20,24 +18,32 @@ const char *validate_fail(Scanner *scanner, const char *at, const char *cause) {
     return NULL;
 }
 
-static const char *skip_escape(Scanner *scanner, const char *at) {
+/* Not isxdigit(), which costs a call for each digit. */
+static _inlined_ bool is_hex_digit(char byte) {
+    return ((unsigned)(byte - '0') < 10) | ((unsigned)((byte | 0x20) - 'a') < 6);
+}
+
+/* Text that an encoder has escaped is one after another. */
+static const char *skip_escapes(Scanner *scanner, const char *at) {
     const char *end = scanner->end;
     scanner->escapes = true;
-    if (++at < end && *at != '\0' && strchr("\"\\/bfnrt", *at))
-        return at + 1;
-    if (at == end || *at != 'u')
-        return validate_fail(scanner, at, "a string has an unknown escape");
-    for (int i = 0; i < 4; i++)
-        if (++at == end || !isxdigit((unsigned char)*at))
-            return validate_fail(scanner, at, "a \\u escape needs four hexadecimal digits");
-    return at + 1;
+    for (; at < end && *at == '\\'; at++) {
+        if (++at < end && *at == 'u') {
+            for (int i = 0; i < 4; i++)
+                if (++at == end || !is_hex_digit(*at))
+                    return validate_fail(scanner, at, "a \\u escape needs four hexadecimal digits");
+        } else if (at == end || *at == '\0' || !strchr("\"\\/bfnrt", *at)) {
+            return validate_fail(scanner, at, "a string has an unknown escape");
+        }
+    }
+    return at;
 }
 
 /* Whatever stopped the fast skip, other than the closing quote. */
 static const char *skip_unusual(Scanner *scanner, const char *at) {
     const char *end = scanner->end;
     if (at < end && *at == '\\')
-        return skip_escape(scanner, at);
+        return skip_escapes(scanner, at);
     if (at == end || (unsigned char)*at < ' ')
         return validate_fail(scanner, at, "a string has an unescaped line break or control character");
     do {

@@ -19,6 +19,7 @@ typedef struct Survey {
     int64_t taken_ms;   /* 0 if there is none */
     int64_t checkpoint; /* the global one; POSITION_UNKNOWN if the account may not ask or refresh */
     int64_t highest;
+    size_t document_bytes; /* on disk, on average; 0 if unknown */
 } Survey;
 
 typedef struct Part {
@@ -106,6 +107,9 @@ int part_close(ClusterSource *source, Part *part, Error *error);
 
 /* Closes the search context, if there is one. */
 void part_release(ClusterSource *source, Part *part);
+
+/* Lowers the size of a page to suit documents of this size. */
+void part_fit_page(Part *part, size_t document_bytes);
 
 /* With the mutex. */
 bool part_has_page(const Part *part);

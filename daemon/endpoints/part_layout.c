@@ -6,7 +6,7 @@
 
 #define DEFAULT_RESULT_WINDOW 10000
 
-/* The first page is as large as `_reindex`'s; later ones are sized in bytes. A scroll's size is fixed. */
+/* The first page is at most `_reindex`'s; later ones are sized in bytes. A scroll's size is fixed. */
 #define FIRST_PAGE 1000
 #define SCROLL_PAGE 2000
 

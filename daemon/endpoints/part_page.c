@@ -61,6 +61,10 @@ Claim *part_claim(Part *part, Batch *batch) {
     return claim;
 }
 
+void part_fit_page(Part *part, size_t document_bytes) {
+    part->page = CLAMP(PAGE_BYTES / MAX(document_bytes, 1), 1, part->page);
+}
+
 static void shrink_pages(Part *part, const Claim *claim) {
     part->huge = claim->page == 1;
     part->page = CLAMP(claim->page / PAGE_SHRINKAGE, 1, part->page);
@@ -85,8 +89,8 @@ static void account_for_window(Part *part, Claim *claim, Batch *batch) {
     part->density = MAX(density, part->density / PAGE_GROWTH);
     if (fetched > 0) {
         size_t document_bytes = batch->input.size / fetched;
-        part->page =
-            CLAMP(PAGE_BYTES / document_bytes, 1, MIN(part->page * PAGE_GROWTH, MOST_PAGE_DOCUMENTS));
+        part->page = MIN(part->page * PAGE_GROWTH, MOST_PAGE_DOCUMENTS);
+        part_fit_page(part, document_bytes);
         part->huge = document_bytes > MOST_PAGE_BYTES / 2;
         backoff_reset(&part->backoff);
     }

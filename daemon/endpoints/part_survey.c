@@ -48,6 +48,11 @@ static int read_survey(const json_t *stats, Part *part, Error *error) {
         if (json_is_true(json_at(copy, "routing", "primary")) && json_is_integer(checkpoint)) {
             part->survey.checkpoint = MAX(json_integer_value(checkpoint), -1);
             part->survey.highest = json_integer_value(json_at(copy, "seq_no", "max_seq_no"));
+            int64_t documents =
+                json_count(json_at(copy, "docs", "count")) + json_count(json_at(copy, "docs", "deleted"));
+            if (documents > 0)
+                part->survey.document_bytes =
+                    (size_t)(json_count(json_at(copy, "store", "size_in_bytes")) / documents);
         }
     }
     return 0;
@@ -60,10 +65,11 @@ static bool is_forbidden(int r) {
 /* Returns whether the account may. */
 static int ask_checkpoints(const ClusterSource *source, Group group, Buffer *names, Error *error) {
     json_auto_t *stats = NULL;
-    int r = cluster_json(source->options.cluster, "GET", NULL, &stats, error,
-                         "/%s/_stats/docs?level=shards&filter_path=indices.*.uuid,indices.*.shards.*.seq_no,"
-                         "indices.*.shards.*.routing.primary",
-                         buffer_string(names));
+    int r = cluster_json(
+        source->options.cluster, "GET", NULL, &stats, error,
+        "/%s/_stats/docs,store?level=shards&filter_path=indices.*.uuid,indices.*.shards.*.seq_no,"
+        "indices.*.shards.*.routing.primary,indices.*.shards.*.docs,indices.*.shards.*.store",
+        buffer_string(names));
     if (r < 0)
         return is_forbidden(r) ? 0 : r;
     for (Part *part = group.first; r == 0 && part < group.past; part++)

@@ -10,10 +10,8 @@
 #include "migrate/aliases.h"
 #include "migrate/preflight_checks.h"
 
-/* A job smaller than a merge's scratch space is not worth the questions. */
+/* Less than a merge's scratch space, and loaded before a few refreshes can cause a merge. */
 #define SMALL_BYTES ((int64_t)(64 * MIB))
-
-#define BRIEF_BYTES ((int64_t)(8 * MIB))
 
 /* A node stops taking writes when this little is left. */
 #define FLOOD_SHARE 20
@@ -131,12 +129,12 @@ int preflight_room(const Preflight *preflight, Error *error) {
     bool takes_part = job->source.query || job->source.types.count > 0 || job_is_partial(job);
     for (size_t i = 0; migration->sources && i < migration->sources->count; i++)
         takes_part |= migration->sources->items[i].filter != NULL;
-    if (migration->sources && ((takes_part && size.bytes >= BRIEF_BYTES) || preflight->plan)) {
+    if (migration->sources && ((takes_part && size.bytes >= SMALL_BYTES) || preflight->plan)) {
         if ((r = narrow(migration, takes_part, &size, error)) < 0)
             return r;
         json_object_set_new(preflight->plan, "documents", json_integer(size.documents));
     }
-    migration->brief = measured && size.bytes < BRIEF_BYTES && job->requests_per_second <= 0;
+    migration->brief = measured && size.bytes < SMALL_BYTES && job->requests_per_second <= 0;
     if (size.bytes > 0)
         json_object_set_new(preflight->plan, "bytes", json_integer(size.bytes));
     return has_disks && (size.bytes >= SMALL_BYTES || preflight->plan)

@@ -36,7 +36,7 @@ int tuning_intend(Migration *migration, const char *index, const json_t *setting
         json_object_set_new(tuned, key, json_string(tuning[i][1]));
         json_object_set_new(undo, key, before ? json_string(before) : json_null());
     }
-    /* Two changes of the cluster's state cost a brief load more than its one or two refreshes. */
+    /* Two changes of the cluster's state cost a brief load more than its few refreshes. */
     if (json_object_size(tuned) == 0 ||
         (migration->brief && json_object_size(tuned) == 1 && json_at(tuned, REFRESH)))
         return 0;
