@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support.client import Cluster
 
-from . import cluster_rows, file_rows, live_rows, memory_rows, wide_rows
+from . import cluster_rows, file_rows, floor_rows, live_rows, memory_rows, wide_rows
 from .chart import chart
 from .results import Outcome, Results
 from .rig import KEPT, KEPT_PREFIX, Rig
@@ -37,6 +37,7 @@ GROUPS: dict[str, dict[str, Row]] = {
         "cutover": live_rows.cutover,
         "memory": memory_rows.memory,
     },
+    "floor": {"bulks": floor_rows.bulk_shapes, "unchanged": floor_rows.unchanged},
     "wide": {
         "logs": wide_rows.logs,
         "nested": wide_rows.nested,

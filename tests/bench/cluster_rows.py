@@ -12,6 +12,7 @@ from .shapes import SPLIT_PRODUCTS
 
 ROUND_TRIP = 0.040
 NEAR_THE_FLOOR = 1.05
+UNTHROTTLED = f"{OURS}, fast recovery"
 
 
 def local_copy(rig: Rig, count: int) -> Copy:
@@ -47,12 +48,22 @@ def two_clusters(rig: Rig) -> Outcome:
     return outcome
 
 
+def with_recovery_unthrottled(copy: Copy) -> None:
+    """By default a node copies files to new replicas at 40 MB/s, which only an operator should change."""
+    limit = "indices.recovery.max_bytes_per_sec"
+    copy.cluster.put("_cluster/settings", {"transient": {limit: "1gb"}})
+    copy.reindexd()
+    copy.cluster.put("_cluster/settings", {"transient": {limit: None}})
+
+
 def replica(rig: Rig) -> Outcome:
     source = rig.source_index(rig.two_nodes, rig.documents)
     copy = Copy(rig, rig.two_nodes, source, rig.documents, replicas=1, compared=())
-    outcome = copy.race("Two nodes, one replica", copy.usual_contenders())
+    contenders = copy.usual_contenders() | {UNTHROTTLED: partial(with_recovery_unthrottled, copy)}
+    outcome = copy.race("Two nodes, one replica", contenders)
     outcome.faster(NATIVE, 1.7)
     outcome.faster(TUNED)
+    outcome.faster(NATIVE, None, UNTHROTTLED)
     return outcome
 
 

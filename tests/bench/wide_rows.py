@@ -17,6 +17,7 @@ from .rig import Contenders, Rig, settle
 from .shapes import ESCAPES, LOGS, ORDERS, PRODUCTS, VECTORS, Shape
 
 DAEMON_JOBS = 2
+REFRESHING = f"{NATIVE}, refreshing"  # as every verified job does
 
 
 def against_native(copy: Copy, title: str) -> Outcome:
@@ -65,7 +66,7 @@ def add_template(rig: Rig, label: str) -> str:
 def into_many(
     rig: Rig, outcome: Outcome, source: str, targets: int, template: str, expression: str
 ) -> Outcome:
-    """Both sides create the targets, which takes most of the time, so each runs once."""
+    """Both sides create the targets, which takes most of the time."""
     cluster, pattern, stem = rig.os3, add_template(rig, "dest"), rig.os3.name("dest-")
     job = {"source": {"index": source}, "dest": {"index": stem + template}, "transforms": [PRICE_SPLIT]}
     script = {"source": f"{PRICE_SCRIPT} ctx._index = '{stem}' + {expression}"}
@@ -79,9 +80,7 @@ def into_many(
         OURS: partial(rig.reindexd, job, url=cluster.url),
         NATIVE: partial(native_reindex, cluster, request),
     }
-    rig.race(
-        outcome, contenders, partial(cluster.delete, pattern), check, partial(settle, cluster, pattern), 1
-    )
+    rig.race(outcome, contenders, partial(cluster.delete, pattern), check, partial(settle, cluster, pattern))
     outcome.faster(NATIVE)
     return outcome
 
@@ -105,7 +104,7 @@ def fan_out(rig: Rig) -> Outcome:
     return into_many(rig, outcome, source, count, "{{qty}}", "ctx._source.qty")
 
 
-def small_jobs(rig: Rig, title: str, count: int, repeats: int) -> Outcome:
+def small_jobs(rig: Rig, title: str, count: int, repeats: int | None = None) -> Outcome:
     """Jobs of ten documents, from the drop to the report. Native runs as many at once as the daemon does."""
     copy = Copy(rig, rig.os3, rig.source_index(rig.os3, 10 * count), 10 * count)
     shares = [
@@ -125,14 +124,19 @@ def small_jobs(rig: Rig, title: str, count: int, repeats: int) -> Outcome:
         copy.prepare()
         rig.os3.load(copy.dest, {"p0": {}})
 
-    def natively() -> None:
+    def natively(parameters: str = "") -> None:
         with ThreadPoolExecutor(DAEMON_JOBS) as pool:
-            list(pool.map(Copy.native, shares))
+            list(pool.map(partial(Copy.native, parameters=parameters), shares))
 
     with closing(Daemon(rig.programs, {"max_jobs": DAEMON_JOBS}, rig.os3.url).start()) as daemon:
-        contenders: Contenders = {OURS: partial(through_spool, daemon), NATIVE: natively}
+        contenders: Contenders = {
+            OURS: partial(through_spool, daemon),
+            NATIVE: natively,
+            REFRESHING: partial(natively, "refresh=true"),
+        }
         outcome = rig.race(Outcome(title, 10 * count), contenders, prepare, copy.check, copy.finish, repeats)
     outcome.faster(NATIVE)
+    outcome.faster(REFRESHING, None)
     return outcome
 
 
@@ -142,4 +146,4 @@ def tiny_job(rig: Rig) -> Outcome:
 
 def many_jobs(rig: Rig) -> Outcome:
     count = min(1000, rig.share(500))
-    return small_jobs(rig, f"{count:,} ten-document jobs at once", count, 1)
+    return small_jobs(rig, f"{count:,} ten-document jobs at once", count)
