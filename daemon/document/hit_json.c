@@ -54,11 +54,6 @@ static void parse_number(Scanner *scanner, int64_t *ret_number) {
         scan_integer(scanner, ret_number);
 }
 
-static bool is_server_key(Slice key) {
-    return (key.size > 0 && key.data[0] == '_') || KEY_IS(key, "highlight") || KEY_IS(key, "inner_hits") ||
-           KEY_IS(key, "matched_queries") || KEY_IS(key, "ignored_field_values");
-}
-
 static void parse_member(Scanner *scanner, Slice key, Hit *hit, HitExtras *extras) {
     if (KEY_IS(key, "_index"))
         hit_parse_name(scanner, &hit->from.index);
@@ -80,10 +75,8 @@ static void parse_member(Scanner *scanner, Slice key, Hit *hit, HitExtras *extra
         parse_sort(scanner, extras);
     else if (KEY_IS(key, "fields") && scan_peek(scanner) == '{')
         parse_fields(scanner, &hit->from);
-    else {
-        extras->has_foreign_keys |= !is_server_key(key);
+    else
         scan_value(scanner, NULL);
-    }
 }
 
 int hit_parse(Scanner *scanner, Hit *hit, HitExtras *ret_extras) {

@@ -7,10 +7,9 @@
 
 /* What else the object held. */
 typedef struct HitExtras {
-    int64_t seq_no;        /* -1 if absent */
-    int64_t sort;          /* the first sort value, if has_sort */
-    bool has_sort;         /* it is there, and an integer */
-    bool has_foreign_keys; /* keys that no server puts on a hit, as a bare document would have */
+    int64_t seq_no; /* -1 if absent */
+    int64_t sort;   /* the first sort value, if has_sort */
+    bool has_sort;  /* it is there, and an integer */
 } HitExtras;
 
 /* Reads the object that comes next into the hit's `from`, `version`, `source` and `outline`, leaving alone

@@ -7,7 +7,6 @@
 #define DELETES_PER_REQUEST 5000
 
 typedef struct Pruner {
-    Migration *migration;
     Places places;
     Sink *sink;
     Batch batch;
@@ -79,7 +78,7 @@ static int refuse_empty_source(const Migration *migration, Error *error) {
 }
 
 int verify_prune(Migration *migration, Error *error) {
-    _cleanup_(pruner_done) Pruner pruner = {.migration = migration};
+    _cleanup_(pruner_done) Pruner pruner = {0};
     json_auto_t *rejected_ids = audit_rejected_ids(migration);
     if (!rejected_ids) {
         migration_note(migration, "nothing was pruned, as the earlier copies of rejected documents cannot be "

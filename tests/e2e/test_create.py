@@ -111,9 +111,7 @@ def test_daily_indices_keep_their_names_in_few_requests(programs, os3, os2):
         assert "max_indices" in programs.run(limited, url=proxy.url, config=config).expect(1).output
         assert os2.indices() == []
         proxy.requests.clear()
-        programs.run(
-            job | {"verify": "none", "requests_per_second": 100_000}, url=proxy.url, config=config
-        ).ok()
+        programs.run(job | {"requests_per_second": 100_000}, url=proxy.url, config=config).ok()
         assert len(proxy.seen(lambda request: not is_bulk(request))) < len(days) + 20
 
     assert os2.get(f"{os2.prefix}*/_mapping") == os3.get(f"{os3.prefix}*/_mapping")

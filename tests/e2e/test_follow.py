@@ -220,7 +220,7 @@ def test_verification_allows_for_routings_that_keep_changing(programs, os3):
         return forward(request)
 
     with FaultProxy(os3.url) as proxy:
-        proxy.on(matching(rf"{source}/_stats/docs\?level=shards"), reroute_one, times=len(ids))
+        proxy.on(matching(rf"{source}/_stats/docs,store\?level=shards"), reroute_one, times=len(ids))
         run = follow(programs, proxy, source, os3.name("dest"), verify="full")
         wait_until(lambda: [d.routing for d in os3.dump(os3.name("dest"))] == ["new"] * 8)
         assert run.running

@@ -127,7 +127,7 @@ def test_too_little_disk(programs, os3):
     source = os3.create("a", PERSON)
     size = {"primaries": {"docs": {"count": 1}, "store": {"size_in_bytes": 10**15}}}
     with FaultProxy(os3.url) as proxy:
-        proxy.on(matching("_stats/docs,store"), answer({"indices": {source: size}}), times=None)
+        proxy.on(matching("_stats/docs,store$"), answer({"indices": {source: size}}), times=None)
         refused_until_accepted(
             programs, os3, job_of(source, os3.name("b")), "low_disk", "MB left", url=proxy.url
         )

@@ -1,6 +1,8 @@
 """A job goes on from its checkpoint, whatever was killed, cut or lost."""
 
 import os
+import random
+import re
 import shutil
 import signal
 import subprocess
@@ -236,6 +238,16 @@ def test_tiny_documents_then_large_ones(programs, os3, reader):
     job = {"source": {"index": source} | READERS[reader], "dest": {"index": os3.name("dest")}}
     assert programs.run(job | {"verify": "full"}, url=os3.url).ok().report["created"] == len(documents)
     assert os3.count(os3.name("dest")) == len(documents)
+
+
+def test_no_page_of_large_documents_is_fetched_in_vain(programs, os3, proxy):
+    dice = random.Random(1)
+    documents = {str(n): {"text": dice.randbytes(25_000).hex()} for n in range(200)}
+    source = os3.create("source", documents, mappings={"dynamic": False})
+    job = {"source": {"index": source}, "dest": {"index": os3.name("dest")}}
+    assert programs.run(job, url=proxy.url).ok().report["created"] == len(documents)
+    starts = [re.search(rb'"gte":(\d+)', page.body)[1] for page in proxy.seen(is_document_page)]
+    assert len(set(starts)) == len(starts) > 1
 
 
 def test_account_that_may_only_read(programs, os3, proxy, source):

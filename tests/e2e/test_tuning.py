@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from support.client import Cluster
 from support.fault_proxy import FaultProxy, is_bulk, matching, refuse, stall
-from support.indices import TUNED, job_of, mapped, settings_of, tuning_of
+from support.indices import TUNED, answer, job_of, mapped, settings_of, tuning_of
 from support.wait import wait_until
 
 DOCUMENTS = {str(n): {"n": n} for n in range(50)}
@@ -109,6 +109,23 @@ def test_where_an_index_is_not_tuned(programs, os3, proxy, reason):
         os3.put(f"_index_template/{dest}", {"index_patterns": [dest], "template": {"aliases": aliases}})
     programs.run(job_of(source, dest, dest_keys={"tune": reason != "off"}, **keys), url=proxy.url).ok()
     assert not proxy.seen(lambda request: b'refresh_interval":"-1' in request.body)
+
+
+@pytest.mark.parametrize(("matches", "tuned"), [(1, False), (25, True)])
+def test_a_query_is_tuned_for_by_what_it_takes(programs, os3, proxy, matches, tuned):
+    source = os3.create("a", DOCUMENTS)
+    size = {"primaries": {"docs": {"count": len(DOCUMENTS)}, "store": {"size_in_bytes": 200 * 2**20}}}
+    proxy.on(matching("_stats/docs,store$"), answer({"indices": {source: size}}))
+    job = job_of(source, os3.name("b"), {"settings": {"number_of_replicas": 0}})
+    job["source"]["query"] = {"range": {"n": {"lt": matches}}}
+    assert programs.run(job, url=proxy.url).ok().report["created"] == matches
+    assert bool(proxy.seen(lambda request: b'refresh_interval":"-1' in request.body)) == tuned
+
+
+def test_an_index_in_use_is_refreshed_only_at_the_end(programs, os3, proxy):
+    dest = os3.create("b", {"own": {"n": 0}})
+    programs.run(job_of(os3.create("a", DOCUMENTS), dest), url=proxy.url).ok()
+    assert len(proxy.seen(matching(f"{dest}/_refresh"))) == 1
 
 
 def test_a_server_that_refuses_tuning_costs_a_note(programs, os3, proxy):
