@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(reindexd VERSION 0.1.0 LANGUAGES C)
+project(reindexd VERSION 0.2.0 LANGUAGES C)
 
 option(REINDEXD_WERROR "Treat warnings as errors" OFF)
 option(REINDEXD_TESTS "Build unit tests and fixture plugins" OFF)
