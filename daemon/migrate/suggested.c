@@ -16,9 +16,9 @@ static bool matches(const json_t *patterns, const char *text, bool if_absent) {
     return json_is_string(patterns) && match_wildcard(slice_of(json_string_value(patterns)), slice_of(text));
 }
 
-static bool rule_may_take_number(const json_t *rule, const char *path) {
+static bool rule_may_take(const json_t *rule, const char *path, const char *kind) {
     const char *dot = strrchr(path, '.'), *key = dot ? dot + 1 : path;
-    if (!matches(json_at(rule, "match_mapping_type"), "long", true))
+    if (!matches(json_at(rule, "match_mapping_type"), kind, true))
         return false;
     if (text_equal(json_text_at(rule, "match_pattern"), "regex"))
         return true;
@@ -27,14 +27,24 @@ static bool rule_may_take_number(const json_t *rule, const char *path) {
            !matches(json_at(rule, "path_unmatch"), path, false);
 }
 
-static bool left_to_guess(const json_t *mapping, const char *path) {
+static bool left_to_rule(const json_t *mapping, const char *path, const char *kind) {
     size_t i;
     json_t *named;
     json_array_foreach (json_at(mapping, "dynamic_templates"), i, named)
-        if (rule_may_take_number(json_object_iter_value(json_object_iter(named)), path))
+        if (rule_may_take(json_object_iter_value(json_object_iter(named)), path, kind))
+            return true;
+    return false;
+}
+
+static bool left_to_guess(const json_t *mapping, const char *path) {
+    /* Mapping the field would make a plain object of what a rule makes nested or a geo_point. */
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.')) {
+        _cleanup_free_ char *outer = xstrndup(path, (size_t)(dot - path));
+        if (!mapping_field(mapping, outer) && left_to_rule(mapping, outer, "object"))
             return false;
-    return !mapping_field(mapping, path) && !json_at(mapping, "runtime", path) &&
-           text_equal(fit_dynamic_at(mapping, path), "true");
+    }
+    return !left_to_rule(mapping, path, "long") && !mapping_field(mapping, path) &&
+           !json_at(mapping, "runtime", path) && text_equal(fit_dynamic_at(mapping, path), "true");
 }
 
 /* Objects on the way are restated, or the server would take their options for reset. */

@@ -128,3 +128,22 @@ def test_nothing_is_written_where_the_mapping_is_refused(programs, os3):
         result = programs.run(job_of(source, dest, transforms=[SPLIT]), url=proxy.url).expect(1)
     assert '{"amount":{"type":"double"}}' in result.output
     assert os3.count(dest) == 0
+
+
+@pytest.mark.parametrize("exists", [True, False], ids=["existing", "new"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"match": "spot", "mapping": {"type": "geo_point"}},
+        {"match_mapping_type": "object", "mapping": {"type": "nested"}},
+    ],
+    ids=["by name", "by kind"],
+)
+def test_a_dynamic_template_for_the_object_around_the_field_still_applies(programs, os3, rule, exists):
+    mappings = {"dynamic_templates": [{"rule": rule}]}
+    source = os3.create("source", [{"spot": {"lat": "1.5", "lon": 2.5}}])
+    dest = os3.create("dest", mappings=mappings) if exists else os3.name("dest")
+    convert = {"convert": {"field": "spot.lat", "type": "double"}}
+    job = job_of(source, dest, {"from_source": False, "mappings": mappings}, transforms=[convert])
+    programs.run(job, url=os3.url).ok()
+    assert mapping_of(os3, dest)["properties"]["spot"].get("type") == rule["mapping"]["type"]
