@@ -49,10 +49,11 @@ static int list_generations(Cluster *cluster, const Target *target, json_t *hold
     r = admin_request(cluster, "GET", names,
                       "/_settings/" CREATION_DATE "?flat_settings=true&ignore_unavailable=true", NULL,
                       &settings, error);
+    /* The first index cannot be asked once it has been deleted. */
+    int64_t since_ms = target->created_ms ?: creation_date(settings, target->index);
     json_array_clear(rollover->names);
     json_object_foreach (settings, index, entry)
-        if (creation_date(settings, index) >= creation_date(settings, target->index) ||
-            slice_equal(slice_of(index), rollover->writer))
+        if (creation_date(settings, index) >= since_ms || slice_equal(slice_of(index), rollover->writer))
             json_array_append_new(rollover->names, json_string(index));
     return r;
 }

@@ -15,6 +15,7 @@ typedef struct Target {
     bool skips_pipeline;    /* its default pipeline is the source's, which the documents have been through */
     bool exclusive;         /* missing or empty, and without an alias: all that it holds is the job's */
     int64_t start_count;    /* documents; -1 if the account may not count them */
+    int64_t created_ms;     /* when `index` was; 0 if unknown */
     size_t shards;          /* of `index` */
     int64_t *start_seq_nos; /* the highest of each shard; NULL if it was empty or would not say */
 } Target;

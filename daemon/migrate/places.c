@@ -25,23 +25,22 @@ static bool is_piped(const Job *job, const Place *place) {
     return settings_run_pipeline(NULL, pipeline);
 }
 
-/* An alias may hide what was written through it, so those indices are named too. */
-static int write_expression(const Places *places, Place *place, Error *error) {
+/* An alias may hide what was written through it, so those indices are named. */
+static int list_names(const Places *places, Place *place, Error *error) {
     const Target *target = place->target;
     _cleanup_(arena_done) Arena arena = {0};
     _cleanup_(rollover_done) Rollover rollover = {0};
     int r = place->aliased && places->purpose != PLACES_TO_PRUNE
                 ? rollover_find(places->migration->dest_cluster, target, &arena, &rollover, error)
                 : 0;
-    Buffer expression = {0};
-    buffer_append(&expression, slice_of(target->name));
+    /* Beside its indices the alias would be counted twice, where they take several requests. */
+    bool by_indices = rollover.hidden && json_array_size(rollover.names) > 0;
+    place->names = by_indices ? json_array() : json_pack("[s]", target->name);
     for (size_t i = 0; !target->data_stream && i < json_array_size(rollover.names); i++) {
-        const char *index = json_string_value(json_array_get(rollover.names, i));
-        if (rollover.hidden || text_equal(index, target->index))
-            buffer_printf(&expression, ",%s", index);
+        json_t *index = json_array_get(rollover.names, i);
+        if (rollover.hidden || text_equal(json_string_value(index), target->index))
+            json_array_append(place->names, index);
     }
-    buffer_string(&expression);
-    place->expression = expression.data;
     return r;
 }
 
@@ -54,12 +53,17 @@ static int add_place(Places *places, const Target *target, Error *error) {
     bool aliased = strcmp(target->name, target->index) != 0;
     bool pruned = places->migration->job->dest.prune && !aliased;
     *place = (Place){.target = target, .aliased = aliased, .owned = pruned || target->exclusive};
-    int r = write_expression(places, place, error);
+    int r = list_names(places, place, error);
     return r < 0 || places->purpose == PLACES_TO_COUNT ? r : places_resolve(places, place, error);
 }
 
 int places_resolve(const Places *places, Place *place, Error *error) {
-    if (indices_resolve(places->migration->dest_cluster, place->expression, &place->indices, error) < 0)
+    _cleanup_(buffer_done) Buffer expression = {0};
+    for (size_t i = 0; i < json_array_size(place->names); i++)
+        buffer_printf(&expression, "%s%s", i > 0 ? "," : "",
+                      json_string_value(json_array_get(place->names, i)));
+    if (indices_resolve(places->migration->dest_cluster, buffer_string(&expression), &place->indices, error) <
+        0)
         return error_prefix(error, "could not check the destination");
     place->piped = is_piped(places->migration->job, place);
     return 0;
@@ -85,7 +89,7 @@ int places_open(Migration *migration, PlacesPurpose purpose, Places *ret_places,
 
 void places_done(Places *places) {
     for (size_t i = 0; i < places->count; i++) {
-        free(places->items[i].expression);
+        json_decref(places->items[i].names);
         indices_free(places->items[i].indices);
     }
     free(places->items);

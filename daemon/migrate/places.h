@@ -8,8 +8,8 @@ typedef struct Place {
     const Target *target;
     bool owned; /* it should hold the job's documents and no others */
     bool aliased;
-    char *expression;   /* where to look for them */
-    IndexList *indices; /* that it resolves to */
+    json_t *names;      /* where to look for them */
+    IndexList *indices; /* that those resolve to */
     bool piped;
     bool inexact; /* set by a caller who has asked places_why_inexact() */
 } Place;

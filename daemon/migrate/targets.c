@@ -50,6 +50,7 @@ void entry_publish(Targets *targets, Entry *entry) {
         .exclusive =
             json_is_true(json_at(record, "vacant")) && targets->migration->job->source.slice.max == 0,
         .start_count = json_at(record, "count") ? json_count(json_at(record, "count")) : -1,
+        .created_ms = json_count(json_at(record, "created_ms")),
         .shards = seq_nos ? json_array_size(seq_nos) : (size_t)json_count(json_at(record, "shards")),
         .start_seq_nos = seq_nos ? xcalloc(json_array_size(seq_nos), sizeof(int64_t)) : NULL,
     };

@@ -130,6 +130,7 @@ static int describe(Group *group, Entry *entry, json_t *tunable, Error *error) {
     json_object_set_new(record, "type", type_of(targets->migration, survey));
     json_object_set_new(record, "data_stream", json_boolean(survey->streamed));
     json_object_set_new(record, "vacant", json_boolean(vacant));
+    json_object_set(record, "created_ms", json_at(survey->settings, "index.creation_date"));
     json_object_set(record, "shards", json_at(survey->settings, "index.number_of_shards"));
     if (vacant && !survey->streamed && targets_may_tune(targets) && !json_at(group->made, entry->name))
         json_object_set(tunable, survey->index, survey->settings);

@@ -85,7 +85,7 @@ static Expectation expect_from_counters(const Places *places) {
 static json_t *names_of(const Expectation *expectation) {
     json_t *names = json_array();
     for (size_t i = 0; i < expectation->count; i++)
-        json_array_append_new(names, json_string(expectation->places[i].expression));
+        json_array_extend(names, expectation->places[i].names);
     return names;
 }
 

@@ -265,6 +265,22 @@ def test_copies_are_found_in_an_index_that_the_alias_has_passed_through(programs
     assert report["verify"]["found"] == 31
 
 
+def test_more_generations_are_counted_than_one_request_can_name(programs, os3, proxy):
+    alias = os3.name("l" * 200)
+    os3.create("l" * 200 + "-000001", aliases={alias: {}})
+
+    def then_rolled_over(request, forward):
+        reply = forward(request)
+        for _ in range(20):
+            os3.post(f"{alias}/_rollover", {"settings": {"number_of_replicas": 0}})
+        os3.load(alias, {"theirs": {"n": -1}})
+        return reply
+
+    proxy.on(is_bulk, then_rolled_over)
+    report = programs.run(load_job(programs, NUMBERED, alias), url=proxy.url).ok().report
+    assert report["verify"]["found"] == 31
+
+
 def test_an_alias_that_rolls_over_under_a_resend_gets_no_duplicates(programs, os3, proxy):
     alias = rollover_alias(os3, is_write_index=True)
 
@@ -314,6 +330,29 @@ def test_changes_find_their_copies_in_every_generation_of_an_alias(programs, os3
     os3.delete(f"{source}/_doc/deleted")
     await_copy()
     assert os3.sources(archive) == {"first": {"n": -2}}
+
+
+def test_an_older_index_of_an_alias_is_spared_once_the_first_generation_is_deleted(programs, os3):
+    alias, theirs = os3.name("logs"), {"changed": {"n": -2}, "deleted": {"n": -2}}
+    archive = os3.create("archive", theirs, aliases={alias: {"is_write_index": False}})
+    rollover_alias(os3, is_write_index=True)
+    source = os3.create("source", {"changed": {"n": 1}, "deleted": {"n": 1}})
+    process = programs.start(
+        {"source": {"index": source}, "dest": {"index": alias}, "follow": True}, url=os3.url
+    )
+
+    def status():
+        assert process.running, process.stderr
+        return programs.steer(process, "status", "--json").json
+
+    wait_until(lambda: os3.count(alias) == 5 and status()["state"] == "following", "the copy")
+    os3.post(f"{alias}/_rollover")
+    os3.delete(os3.name("logs-000001"))
+    os3.load(source, {"changed": {"n": 2}})
+    os3.delete(f"{source}/_doc/deleted")
+    wait_until(lambda: status().get("changes", {}).get("total") == 2, "the changes")
+    assert os3.sources(archive) == theirs
+    assert os3.sources(os3.name("logs-000002")) == {"changed": {"n": 2}}
 
 
 @pytest.mark.parametrize("kind", ["new index", "shared index", "stream"])
