@@ -167,12 +167,13 @@ static int check(const Places *places, Expectation *expectation, json_t *report,
     int64_t count = 0;
     int r = count_places(migration->dest_cluster, names, &count, error);
     bool piped = false, lags = false;
-    if (r >= 0 && !is_met(expectation, count))
-        r = find_pipeline(places, expectation, &piped, error);
-    for (int i = 0; r >= 0 && !is_met(expectation, count) && !piped && i < RECOUNTS; i++)
+    /* A refresh of an alias misses the indices that it has left, so the recounts come first. */
+    for (int i = 0; r >= 0 && !is_met(expectation, count) && i < RECOUNTS; i++)
         if ((r = refresh(migration->dest_cluster, names, &lags, error)) >= 0 &&
             (r = stop_sleep(RECOUNT_WAIT_MS, error)) >= 0)
             r = count_places(migration->dest_cluster, names, &count, error);
+    if (r >= 0 && !is_met(expectation, count))
+        r = find_pipeline(places, expectation, &piped, error);
     if (r < 0)
         return r;
 

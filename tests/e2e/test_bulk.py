@@ -267,7 +267,7 @@ def test_copies_are_found_in_an_index_that_the_alias_has_passed_through(programs
 
 def test_more_generations_are_counted_than_one_request_can_name(programs, os3, proxy):
     alias = os3.name("l" * 200)
-    os3.create("l" * 200 + "-000001", aliases={alias: {}})
+    os3.create("l" * 200 + "-000001", aliases={alias: {}}, settings={"refresh_interval": -1})
 
     def then_rolled_over(request, forward):
         reply = forward(request)
