@@ -18,7 +18,8 @@ from typing import Any
 from .client import Cluster
 from .wait import wait_until
 
-VERSIONS = {3: "3.5.0", 2: "2.19.1"}
+# OpenSearch 2 needs the security manager, which Java 24 removed.
+PACKAGES = {3: ("opensearch=3.5.0",), 2: ("opensearch=2.19.1", "openjdk=21")}
 IS_ROOT = os.geteuid() == 0
 # OpenSearch refuses to run as root, and nobody cannot read root's home.
 INSTALL_ROOT = Path("/opt/reindexd-test") if IS_ROOT else Path.home() / ".cache/reindexd-test"
@@ -47,8 +48,8 @@ class Installation:
     java_home: Path | None = None
 
 
-def install_from_conda(version: str) -> Installation | None:
-    prefix = INSTALL_ROOT / f"opensearch-{version}"
+def install_from_conda(packages: tuple[str, ...]) -> Installation | None:
+    prefix = INSTALL_ROOT / "-".join(packages).replace("=", "-")
     home = prefix / "libexec/opensearch"
     INSTALL_ROOT.mkdir(parents=True, exist_ok=True)
     with (INSTALL_ROOT / "lock").open("w") as lock:
@@ -60,9 +61,7 @@ def install_from_conda(version: str) -> Installation | None:
                 return None
             shutil.rmtree(prefix, ignore_errors=True)
             options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-            subprocess.run(
-                [tool, "create", *options, "--prefix", prefix, f"opensearch={version}"], check=True
-            )
+            subprocess.run([tool, "create", *options, "--prefix", prefix, *packages], check=True)
             (home / "plugins").mkdir(exist_ok=True)
     return Installation(home, prefix / "lib/jvm")
 
@@ -71,7 +70,7 @@ def find_installation(major: int) -> Installation:
     home = os.environ.get("OPENSEARCH_HOME")
     if home and any(Path(home).glob(f"lib/opensearch-{major}.*.jar")):
         return Installation(Path(home))
-    if installation := install_from_conda(VERSIONS[major]):
+    if installation := install_from_conda(PACKAGES[major]):
         return installation
     raise Unavailable(
         f"OpenSearch {major}.x is missing: put micromamba or conda on PATH, set OPENSEARCH_HOME to an"
