@@ -50,6 +50,7 @@ typedef struct Hit {
     Slice source; /* a validated JSON object; the raw line if reading rejected it; absent for a delete */
     const Outline *outline; /* of `source`, or NULL; whoever replaces `source` replaces or clears it */
     int64_t position;       /* _seq_no, or the line of a file; -1 in a scroll */
+    int32_t ordinal;        /* its place in the shard's storage, in a page that is sorted by that */
     bool resent;            /* an interrupted attempt may have written it, uncounted */
     bool revisited;         /* this or an earlier version may have been written and counted */
 

@@ -42,9 +42,10 @@ static void parse_fields(Scanner *scanner, Address *address) {
 static void parse_sort(Scanner *scanner, HitExtras *extras) {
     Slice raw;
     scan_array(scanner);
-    for (bool first = true; scan_element(scanner) > 0; first = false)
-        if (scan_value(scanner, &raw) == 0 && first)
-            extras->has_sort = scan_parse_integer(raw, &extras->sort);
+    for (size_t i = 0; scan_element(scanner) > 0; i++)
+        if (scan_value(scanner, &raw) == 0 && i < ELEMENTSOF(extras->sort) &&
+            !scan_parse_integer(raw, &extras->sort[i]))
+            extras->sort[i] = -1;
 }
 
 static void parse_number(Scanner *scanner, int64_t *ret_number) {
@@ -80,7 +81,7 @@ static void parse_member(Scanner *scanner, Slice key, Hit *hit, HitExtras *extra
 }
 
 int hit_parse(Scanner *scanner, Hit *hit, HitExtras *ret_extras) {
-    HitExtras extras = {.seq_no = -1};
+    HitExtras extras = {.seq_no = -1, .sort = {-1, -1}};
     Slice key;
     scan_object(scanner);
     while (scan_member(scanner, &key) > 0)

@@ -7,9 +7,8 @@
 
 /* What else the object held. */
 typedef struct HitExtras {
-    int64_t seq_no; /* -1 if absent */
-    int64_t sort;   /* the first sort value, if has_sort */
-    bool has_sort;  /* it is there, and an integer */
+    int64_t seq_no;  /* -1 if absent */
+    int64_t sort[2]; /* the first sort values; -1 for one that is absent or no integer */
 } HitExtras;
 
 /* Reads the object that comes next into the hit's `from`, `version`, `source` and `outline`, leaving alone

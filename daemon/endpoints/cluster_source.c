@@ -7,12 +7,16 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "endpoints/part.h"
+#include "state/swept.h"
 
 #define LANES 8
 
 /* This many shards share the load; more are opened only when lanes would idle. */
 #define PARTS_IN_TURN 4
 #define MOST_OPEN_PARTS 16
+
+/* While this many pages are on their way to the destination, a lane can afford to wait for a sweep. */
+#define PAGES_TO_SPARE 5
 
 /* A job that is over sooner is not worth a count for its progress bar. */
 #define COUNT_AFTER_MS 200
@@ -82,6 +86,7 @@ static void hand_out(ClusterSource *source, Part *part, Batch *batch) {
     source->last_served = part->number;
     source->huge_in_hand = part->huge;
     source->reading++;
+    source->unsettled++;
 }
 
 /* Returns 1 once the batch has a page to fetch, or 0 at the end. */
@@ -90,7 +95,9 @@ static int claim_page(ClusterSource *source, Batch *batch, Error *error) {
     int r = 0;
     while (r >= 0 && !all_done(source) && (r = stop_check(error)) == 0) {
         Part *spent = find_part(source, part_is_spent);
-        Part *readable = find_part(source, part_has_page);
+        Part *readable = find_part(source, part_has_thrifty_page);
+        if (!readable && source->unsettled - source->reading < PAGES_TO_SPARE)
+            readable = find_part(source, part_has_page);
         Part *waiting = next_to_open(source);
         if (spent) {
             r = run_step(source, spent, part_close, error);
@@ -119,16 +126,32 @@ static int read_batch(Source *base, Batch *batch, Error *error) {
     return r < 0 ? r : 1;
 }
 
-static void settle(Source *base, const Batch *batch) {
-    ClusterSource *source = (ClusterSource *)base;
-    const Claim *claim = batch->claim;
+/* Gives the positions that the cursor has passed. */
+static Range move_cursor(ClusterSource *source, const Claim *claim) {
+    Part *part = claim->part;
     LOCK_SCOPE(&source->mutex);
-    ranges_remove(&claim->part->cursor.unread, claim->covered);
-    claim->part->unsaved = true;
-    claim->part->unsettled--;
+    Range passed = claim_sweeps(claim) ? sweep_settle(&part->sweep) : claim->covered;
+    ranges_remove(&part->cursor.unread, passed);
+    part->unsaved = true;
+    part->unsettled--;
+    source->unsettled--;
     if (claim->huge)
         source->huge_in_hand = false;
     pthread_cond_broadcast(&source->changed);
+    return passed;
+}
+
+static void settle(Source *base, const Batch *batch) {
+    ClusterSource *source = (ClusterSource *)base;
+    /* Held throughout, so that the part's next snapshot finds these marks. */
+    LOCK_SCOPE(state_mutex(source->marks));
+    Range passed = move_cursor(source, batch->claim);
+    if (!claim_sweeps(batch->claim))
+        return;
+    if (passed.start < passed.end)
+        swept_forget(source->marks, batch->part, passed.start, passed.end);
+    else
+        swept_note(source->marks, batch);
 }
 
 static int save(Source *base, State *state, Error *error) {
@@ -153,6 +176,8 @@ static void close_source(Source *base) {
     for (size_t i = 0; i < source->next_waiting; i++)
         part_release(source, &source->parts[i]);
     parts_free(source);
+    if (!source->options.state)
+        state_close(source->marks);
     arena_done(&source->arena);
     free(source);
 }
@@ -174,6 +199,7 @@ int cluster_source_open(const ClusterSourceOptions *options, Source **ret_source
                    .expected = expected,
                    .close = close_source},
         .options = *options,
+        .marks = options->state,
         .survey_mutex = PTHREAD_MUTEX_INITIALIZER,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -182,8 +208,8 @@ int cluster_source_open(const ClusterSourceOptions *options, Source **ret_source
         .count_due_ms =
             job && options->state && !options->shard_read ? clock_monotonic_ms() + COUNT_AFTER_MS : 0,
     };
-    int r = parts_make(source, error);
-    if (r < 0) {
+    int r = source->marks ? 0 : state_open(NULL, &source->marks, error);
+    if (r < 0 || (r = swept_open(source->marks, error)) < 0 || (r = parts_make(source, error)) < 0) {
         close_source(&source->source);
         return r;
     }

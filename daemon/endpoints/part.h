@@ -19,8 +19,21 @@ typedef struct Survey {
     int64_t taken_ms;   /* 0 if there is none */
     int64_t checkpoint; /* the global one; POSITION_UNKNOWN if the account may not ask or refresh */
     int64_t highest;
+    int64_t documents; /* nested ones included */
+    int64_t deleted;
     size_t document_bytes; /* on disk, on average; 0 if unknown */
 } Survey;
+
+typedef struct Sweep {
+    bool pays;
+    size_t document_bytes; /* the survey's */
+    bool owes_all;         /* every stored document is still to be read */
+    int64_t leftover_end;  /* below this lie the positions that an earlier snapshot may have swept */
+    Range band;            /* of positions; empty between bands */
+    RangeSet unclaimed;    /* of ordinals */
+    int64_t gapless_end;   /* the band holds every ordinal below this, or nearly */
+    unsigned unsettled;
+} Sweep;
 
 typedef struct Part {
     uint32_t number;
@@ -40,6 +53,7 @@ typedef struct Part {
     RangeSet owed; /* the cursor when the snapshot was opened */
     RangeSet unclaimed;
     RangeSet crowded; /* positions that more than a page of documents share, as after `_shrink` */
+    Sweep sweep;
     int64_t expected; /* documents in `owed` */
     int64_t delivered;
     int64_t furthest; /* the most that any scroll delivered */
@@ -62,6 +76,7 @@ typedef struct ClusterSource {
     Arena arena;
     Part *parts;
     size_t part_count;
+    State *marks; /* holds what was swept: the job's state, or a temporary one */
 
     pthread_mutex_t survey_mutex;
     pthread_mutex_t mutex; /* taken after the state's, never before */
@@ -73,6 +88,7 @@ typedef struct ClusterSource {
     unsigned most_open;
     unsigned reading;
     unsigned most_reading;
+    unsigned unsettled;
     bool huge_in_hand;
     uint64_t sequence;
     int64_t count_due_ms; /* when to ask how many documents there are; 0 for never */
@@ -83,7 +99,8 @@ typedef struct ClusterSource {
 typedef struct Claim {
     Part *part;
     const char *context;
-    Range window;
+    Range band;    /* empty unless it is a page of a sweep */
+    Range window;  /* of positions, or in a sweep of ordinals */
     Range covered; /* what the page turned out to hold in full */
     size_t page;
     size_t size;
@@ -113,9 +130,21 @@ void part_fit_page(Part *part, size_t document_bytes);
 
 /* With the mutex. */
 bool part_has_page(const Part *part);
+bool part_has_thrifty_page(const Part *part); /* one that does not forgo a sweep's gain */
 bool part_is_spent(const Part *part);
 Claim *part_claim(Part *part, Batch *batch);
 void part_note_trouble(Part *part, const Error *error);
+
+void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey);
+bool sweep_is_under_way(const Sweep *sweep);
+void sweep_start_band(Part *part, size_t page); /* if it is time for one */
+void sweep_claim(Sweep *sweep, Claim *claim);
+void sweep_account(Part *part, const Claim *claim, Batch *batch);
+Range sweep_settle(Sweep *sweep); /* gives the band if that is now complete */
+
+static inline bool claim_sweeps(const Claim *claim) {
+    return claim->band.start < claim->band.end;
+}
 
 /* Without it. A page that must be fetched again in some other way leaves the batch empty. */
 int part_fetch(ClusterSource *source, Claim *claim, Batch *batch, Error *error);

@@ -154,6 +154,7 @@ void parts_free(ClusterSource *source) {
         ranges_done(&part->owed);
         ranges_done(&part->unclaimed);
         ranges_done(&part->crowded);
+        ranges_done(&part->sweep.unclaimed);
         free(part->trouble);
     }
     free(source->parts);

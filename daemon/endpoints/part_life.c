@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
+#include "state/swept.h"
 
 void part_note_trouble(Part *part, const Error *error) {
     if (!part->trouble)
@@ -75,6 +76,7 @@ static int start_snapshot(ClusterSource *source, Part *part, Survey survey, Erro
     part->quiet_at = survey.checkpoint == survey.highest ? survey.highest : POSITION_UNKNOWN;
 
     LOCK_SCOPE(&source->mutex);
+    sweep_prepare(source, part, &survey);
     part->cursor.started = part->unsaved = true;
     part->cursor.trusted_end =
         survey.checkpoint == POSITION_UNKNOWN ? POSITION_UNKNOWN : survey.checkpoint + 1;
@@ -165,6 +167,8 @@ static int conclude(ClusterSource *source, Part *part, Error *error) {
     if (r < 0)
         return r;
 
+    if (part->sweep.leftover_end > 0)
+        swept_forget(source->marks, part->number, 0, POSITION_END);
     LOCK_SCOPE(&source->mutex);
     part->cursor.finished = part->unsaved = true;
     part->cursor.unread.count = 0;

@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
+#include "state/swept.h"
 
 #define PAGE_BYTES (2 * MIB)
 #define MOST_PAGE_BYTES (6 * MIB)
@@ -20,7 +21,11 @@ bool part_has_page(const Part *part) {
         return false;
     if (part->cursor.scrolls)
         return part->reading == 0 && !part->scroll.exhausted;
-    return part->unclaimed.count > 0 || part->crowded.count > 0;
+    return part->unclaimed.count > 0 || part->crowded.count > 0 || part->sweep.unclaimed.count > 0;
+}
+
+bool part_has_thrifty_page(const Part *part) {
+    return part_has_page(part) && (part->sweep.unclaimed.count > 0 || !sweep_is_under_way(&part->sweep));
 }
 
 /* A new snapshot waits until nothing of the old one is in flight, so two versions of a document never are. */
@@ -43,6 +48,10 @@ static void claim_window(Part *part, Claim *claim, size_t ceiling) {
     part->unsaved = true;
 }
 
+static size_t full_page(size_t document_bytes) {
+    return CLAMP(PAGE_BYTES / MAX(document_bytes, 1), 1, MOST_PAGE_DOCUMENTS);
+}
+
 Claim *part_claim(Part *part, Batch *batch) {
     const Job *job = part->search.job;
     size_t ceiling = MIN(batch->limit ?: part->widest, part->widest);
@@ -54,7 +63,10 @@ Claim *part_claim(Part *part, Batch *batch) {
                      .context = arena_copy(&batch->arena, slice_of(part->cursor.context)).data,
                      .page = MIN(part->page, ceiling),
                      .huge = part->huge};
-    if (!part->cursor.scrolls)
+    sweep_start_band(part, MIN(full_page(part->sweep.document_bytes), ceiling));
+    if (part->sweep.unclaimed.count > 0)
+        sweep_claim(&part->sweep, claim);
+    else if (!part->cursor.scrolls)
         claim_window(part, claim, ceiling);
     part->reading++;
     part->unsettled++;
@@ -62,7 +74,7 @@ Claim *part_claim(Part *part, Batch *batch) {
 }
 
 void part_fit_page(Part *part, size_t document_bytes) {
-    part->page = CLAMP(PAGE_BYTES / MAX(document_bytes, 1), 1, part->page);
+    part->page = MIN(part->page, full_page(document_bytes));
 }
 
 static void shrink_pages(Part *part, const Claim *claim) {
@@ -87,13 +99,19 @@ static void account_for_window(Part *part, Claim *claim, Batch *batch) {
     /* An empty window is not the end, but the next one may be much wider. */
     double density = (double)fetched / (double)MAX(claim->covered.end - claim->covered.start, 1);
     part->density = MAX(density, part->density / PAGE_GROWTH);
-    if (fetched > 0) {
-        size_t document_bytes = batch->input.size / fetched;
-        part->page = MIN(part->page * PAGE_GROWTH, MOST_PAGE_DOCUMENTS);
-        part_fit_page(part, document_bytes);
+}
+
+static void account_for_page(Part *part, Claim *claim, Batch *batch) {
+    if (batch->count > 0) {
+        size_t document_bytes = batch->input.size / batch->count;
+        part->page = MIN(part->page * PAGE_GROWTH, full_page(document_bytes));
         part->huge = document_bytes > MOST_PAGE_BYTES / 2;
         backoff_reset(&part->backoff);
     }
+    if (claim_sweeps(claim))
+        sweep_account(part, claim, batch);
+    else
+        account_for_window(part, claim, batch);
     for (size_t i = 0; i < batch->count; i++) {
         batch->hits[i].resent = batch->hits[i].position < part->resent_end;
         batch->hits[i].revisited = batch->hits[i].position >= part->cursor.revisit_from;
@@ -108,22 +126,28 @@ static void adopt_context(Part *part, Slice context) {
     part->unsaved = true;
 }
 
-static int fetch_window(ClusterSource *source, Claim *claim, Batch *batch, Error *error) {
+static int fetch_from_snapshot(ClusterSource *source, Claim *claim, Batch *batch, Error *error) {
     Part *part = claim->part;
     Slice context = {0};
-    int r = snapshot_page(&(Snapshot){&part->search, claim->context}, claim->window, claim->size,
-                          claim->huge ? 0 : MOST_PAGE_BYTES, batch, &context, error);
+    bool sweeps = claim_sweeps(claim);
+    PageRequest request = {.positions = sweeps ? claim->band : claim->window,
+                           .order = sweeps ? ORDER_STORED : ORDER_POSITION,
+                           .first_ordinal = sweeps ? claim->window.start : 0,
+                           .size = claim->size,
+                           .reply_limit = claim->huge ? 0 : MOST_PAGE_BYTES};
+    int r = snapshot_page(&(Snapshot){&part->search, claim->context}, &request, batch, &context, error);
 
     LOCK_SCOPE(&source->mutex);
     adopt_context(part, context);
-    if (r == -EMSGSIZE && !claim->huge) {
-        shrink_pages(part, claim);
-        ranges_add(&part->unclaimed, claim->window);
+    if (r == 0) {
+        account_for_page(part, claim, batch);
         return 0;
     }
-    if (r == 0)
-        account_for_window(part, claim, batch);
-    return r;
+    ranges_add(sweeps ? &part->sweep.unclaimed : &part->unclaimed, claim->window);
+    if (r != -EMSGSIZE || claim->huge)
+        return r;
+    shrink_pages(part, claim);
+    return 0;
 }
 
 static int fetch_scroll(ClusterSource *source, Claim *claim, Batch *batch, Error *error) {
@@ -154,12 +178,15 @@ static int fetch_scroll(ClusterSource *source, Claim *claim, Batch *batch, Error
 int part_fetch(ClusterSource *source, Claim *claim, Batch *batch, Error *error) {
     Part *part = claim->part;
     int r = part->cursor.scrolls ? fetch_scroll(source, claim, batch, error)
-                                 : fetch_window(source, claim, batch, error);
+                                 : fetch_from_snapshot(source, claim, batch, error);
+    size_t fetched = batch->count;
+    if (r == 0 && !claim_sweeps(claim) && claim->window.start < part->sweep.leftover_end)
+        r = swept_leave_out(source->marks, batch, error);
 
     LOCK_SCOPE(&source->mutex);
     if (r == -ESTALE)
         part_note_trouble(part, error);
-    part->delivered += (int64_t)batch->count;
+    part->delivered += (int64_t)fetched;
     part->reading--;
     source->reading--;
     pthread_cond_broadcast(&source->changed);

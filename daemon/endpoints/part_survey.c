@@ -48,8 +48,9 @@ static int read_survey(const json_t *stats, Part *part, Error *error) {
         if (json_is_true(json_at(copy, "routing", "primary")) && json_is_integer(checkpoint)) {
             part->survey.checkpoint = MAX(json_integer_value(checkpoint), -1);
             part->survey.highest = json_integer_value(json_at(copy, "seq_no", "max_seq_no"));
-            int64_t documents =
-                json_count(json_at(copy, "docs", "count")) + json_count(json_at(copy, "docs", "deleted"));
+            part->survey.documents = json_count(json_at(copy, "docs", "count"));
+            part->survey.deleted = json_count(json_at(copy, "docs", "deleted"));
+            int64_t documents = part->survey.documents + part->survey.deleted;
             if (documents > 0)
                 part->survey.document_bytes =
                     (size_t)(json_count(json_at(copy, "store", "size_in_bytes")) / documents);

@@ -64,7 +64,7 @@ int scroll_next(const Search *search, Scroll *scroll, size_t size, size_t reply_
     request.body = buffer_slice(&body);
 
     SearchPage page = {0};
-    int r = search_fetch(search, &request, false, batch, &page, error);
+    int r = search_fetch(search, &request, ORDER_ANY, batch, &page, error);
     if (page.context.data) {
         free(scroll->id);
         scroll->id = xstrndup(page.context.data, page.context.size);

@@ -81,7 +81,7 @@ static int judge_refusal(const Search *search, const Request *request, int statu
     return error->code = r;
 }
 
-int search_fetch(const Search *search, const Request *request, bool positioned, Batch *batch,
+int search_fetch(const Search *search, const Request *request, PageOrder order, Batch *batch,
                  SearchPage *ret_page, Error *error) {
     Backoff backoff = cluster_backoff(search->cluster);
     Request attempt = *request;
@@ -91,7 +91,7 @@ int search_fetch(const Search *search, const Request *request, bool positioned, 
         batch->input.size = 0;
         int r = cluster_send(search->cluster, &attempt, &batch->input, error);
         if (r == 200)
-            r = search_page_read(batch, positioned, ret_page, error);
+            r = search_page_read(batch, order, ret_page, error);
         else if (r > 0)
             r = judge_refusal(search, &attempt, r, buffer_slice(&batch->input), error);
 
@@ -132,7 +132,7 @@ int search_count(const Search *search, int64_t *ret_count, Error *error) {
 
     Request request = {.method = "POST", .path = buffer_string(&path), .body = buffer_slice(&body)};
     SearchPage page = {0};
-    int r = search_fetch(search, &request, false, &batch, &page, error);
+    int r = search_fetch(search, &request, ORDER_ANY, &batch, &page, error);
     if (r >= 0)
         *ret_count = MAX(page.total, 0);
     return r;

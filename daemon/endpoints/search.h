@@ -35,7 +35,7 @@ const char *search_keep_alive(const Search *search, Arena *arena);
 /* Sends a search and reads its page into the batch. Unless `request->once`, it rides out lost replies and
  * passing shard failures. Fails with -EMSGSIZE if the page was too large, for us or the server, and with
  * -ESTALE if this search context is no good any more, though a new one may be. */
-int search_fetch(const Search *search, const Request *request, bool positioned, Batch *batch,
+int search_fetch(const Search *search, const Request *request, PageOrder order, Batch *batch,
                  SearchPage *ret_page, Error *error);
 
 /* How many documents match now, in all shards. */

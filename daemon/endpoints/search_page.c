@@ -7,7 +7,7 @@ typedef struct Reading {
     Scanner scanner;
     Batch *batch;
     SearchPage *page;
-    bool positioned;
+    PageOrder order;
     bool has_hits;
     bool timed_out;
     Slice shards;
@@ -28,10 +28,15 @@ static void read_hit(Reading *reading) {
         return;
     if (!hit->from.id.data || !hit->from.index.data)
         scan_fail(&reading->scanner, "a hit has no _index or _id");
-    if (reading->positioned) {
-        if (!extras.has_sort || extras.sort < 0 || extras.sort == INT64_MAX)
+    if (reading->order != ORDER_ANY) {
+        hit->position = extras.sort[reading->order == ORDER_STORED];
+        if (hit->position < 0 || hit->position == INT64_MAX)
             scan_fail(&reading->scanner, "a hit has no _seq_no");
-        hit->position = extras.sort;
+    }
+    if (reading->order == ORDER_STORED) {
+        hit->ordinal = (int32_t)extras.sort[0];
+        if (extras.sort[0] < 0 || extras.sort[0] > INT32_MAX)
+            scan_fail(&reading->scanner, "a hit has no _doc");
     }
     static const Failure NO_SOURCE = {.stage = "read",
                                       .type = "missing_source",
@@ -126,12 +131,12 @@ static int check_whole(Reading *reading, Error *error) {
     return check_shards(reading->shards, error);
 }
 
-int search_page_read(Batch *batch, bool positioned, SearchPage *ret_page, Error *error) {
+int search_page_read(Batch *batch, PageOrder order, SearchPage *ret_page, Error *error) {
     *ret_page = (SearchPage){.total = -1};
     Reading reading = {.scanner = scanner_of(buffer_slice(&batch->input), &batch->arena),
                        .batch = batch,
                        .page = ret_page,
-                       .positioned = positioned};
+                       .order = order};
     read_members(&reading);
     int r = check_whole(&reading, error);
     if (r < 0)

@@ -11,12 +11,19 @@ typedef struct SearchPage {
     Slice aggregations; /* raw */
 } SearchPage;
 
-/* Adds the hits in `batch->input` to the batch; a first sort value becomes the position if `positioned`.
+/* What the sort values of the hits are. */
+typedef enum PageOrder {
+    ORDER_ANY,
+    ORDER_POSITION,
+    ORDER_STORED, /* the ordinal, then the position */
+} PageOrder;
+
+/* Adds the hits in `batch->input` to the batch.
  * A 200 can hide a loss, so on any sign of one it adds nothing and fails:
  *   -ESTALE   the search context is gone
  *   -EAGAIN   a shard failed or timed out
  *   -EBADMSG  it is no search reply */
-int search_page_read(Batch *batch, bool positioned, SearchPage *ret_page, Error *error);
+int search_page_read(Batch *batch, PageOrder order, SearchPage *ret_page, Error *error);
 
 /* Whether an error reply or a list of shard failures says that the search context is gone. */
 bool search_context_is_missing(Slice reply);

@@ -6,7 +6,7 @@
 #include "document/emit.h"
 
 /* An index that has never had a mapping or a document does not know the field. */
-#define SORT(order) "[{\"_seq_no\":{\"order\":\"" order "\",\"unmapped_type\":\"long\"}}]"
+#define SORT(order) "{\"_seq_no\":{\"order\":\"" order "\",\"unmapped_type\":\"long\"}}"
 
 int snapshot_open(const Search *search, char **ret_id, Error *error) {
     const PitApi *api = cluster_can(search->cluster)->pit;
@@ -63,14 +63,14 @@ static void begin_body(Buffer *body, const Snapshot *snapshot, const Range *rang
     search_append_query(body, snapshot->search, query_of_ranges(ranges, count, &narrowing));
 }
 
-static int fetch(const Snapshot *snapshot, Buffer *body, size_t reply_limit, Batch *batch,
+static int fetch(const Snapshot *snapshot, Buffer *body, PageOrder order, size_t reply_limit, Batch *batch,
                  SearchPage *ret_page, Error *error) {
     buffer_append_char(body, '}');
     Request request = {.method = "POST",
                        .path = "/_search?allow_partial_search_results=false",
                        .body = buffer_slice(body),
                        .reply_limit = reply_limit};
-    int r = search_fetch(snapshot->search, &request, true, batch, ret_page, error);
+    int r = search_fetch(snapshot->search, &request, order, batch, ret_page, error);
     /* If the index itself is gone, opening the next snapshot says so. */
     return r == -ENOENT ? (error->code = -ESTALE) : r;
 }
@@ -81,9 +81,9 @@ int snapshot_count(const Snapshot *snapshot, const RangeSet *within, int64_t *re
     _cleanup_(buffer_done) Buffer body = {0};
     begin_body(&body, snapshot, within ? within->items : NULL, within ? within->count : 0, &batch.arena);
     buffer_printf(&body, ",\"track_total_hits\":true,\"_source\":false,\"size\":%s",
-                  ret_end ? "1,\"sort\":" SORT("desc") : "0");
+                  ret_end ? "1,\"sort\":[" SORT("desc") "]" : "0");
     SearchPage page;
-    int r = fetch(snapshot, &body, 0, &batch, &page, error);
+    int r = fetch(snapshot, &body, ORDER_POSITION, 0, &batch, &page, error);
     if (r < 0)
         return r;
     if (page.total < 0 || (ret_end && (page.total > 0) != (batch.count > 0)))
@@ -94,28 +94,39 @@ int snapshot_count(const Snapshot *snapshot, const RangeSet *within, int64_t *re
     return 0;
 }
 
-int snapshot_page(const Snapshot *snapshot, Range window, size_t size, size_t reply_limit, Batch *batch,
-                  Slice *ret_id, Error *error) {
+/* The cursor moves by these numbers. */
+static bool is_as_requested(const Batch *batch, const PageRequest *request) {
+    bool stored = request->order == ORDER_STORED;
+    int64_t lowest = stored ? request->first_ordinal : request->positions.start;
+    for (const Hit *hit = batch->hits; batch->count > 0 && hit < batch->hits + batch->count; hit++) {
+        if ((stored ? hit->ordinal : hit->position) < lowest || hit->position < request->positions.start ||
+            hit->position >= request->positions.end)
+            return false;
+        lowest = stored ? (int64_t)hit->ordinal + 1 : hit->position;
+    }
+    return true;
+}
+
+int snapshot_page(const Snapshot *snapshot, const PageRequest *request, Batch *batch, Slice *ret_id,
+                  Error *error) {
     _cleanup_(buffer_done) Buffer body = {0};
-    begin_body(&body, snapshot, &window, 1, &batch->arena);
-    buffer_printf(&body, ",\"track_total_hits\":false,\"size\":%zu,\"sort\":" SORT("asc"), size);
+    begin_body(&body, snapshot, &request->positions, 1, &batch->arena);
+    buffer_printf(&body, ",\"track_total_hits\":false,\"size\":%zu,\"sort\":[%s" SORT("asc") "]",
+                  request->size, request->order == ORDER_STORED ? "\"_doc\"," : "");
+    if (request->first_ordinal > 0)
+        buffer_printf(&body, ",\"search_after\":[%" PRId64 ",%" PRId64 "]", request->first_ordinal - 1,
+                      POSITION_END);
     search_append_fetch(&body, snapshot->search);
     SearchPage page;
-    int r = fetch(snapshot, &body, reply_limit, batch, &page, error);
+    int r = fetch(snapshot, &body, request->order, request->reply_limit, batch, &page, error);
     if (r < 0)
         return r;
     *ret_id = page.context;
-
-    /* The cursor moves by these numbers. */
-    int64_t lowest = window.start;
-    for (size_t i = 0; i < batch->count; lowest = batch->hits[i++].position) {
-        if (batch->hits[i].position < lowest || batch->hits[i].position >= window.end) {
-            batch->count = 0;
-            return error_set(error, -EPROTO, "\"%s\" did not sort a page by _seq_no",
-                             snapshot->search->index);
-        }
-    }
-    return 0;
+    if (is_as_requested(batch, request))
+        return 0;
+    batch->count = 0;
+    return error_set(error, -EPROTO, "\"%s\" did not sort a page as it was asked to",
+                     snapshot->search->index);
 }
 
 int snapshot_histogram(const Snapshot *snapshot, const RangeSet *within, int64_t width, json_t **ret_cells,
@@ -128,7 +139,7 @@ int snapshot_histogram(const Snapshot *snapshot, const RangeSet *within, int64_t
                   "{\"field\":\"_seq_no\",\"interval\":%" PRId64 ",\"min_doc_count\":1}}}",
                   width);
     SearchPage page;
-    int r = fetch(snapshot, &body, 0, &batch, &page, error);
+    int r = fetch(snapshot, &body, ORDER_POSITION, 0, &batch, &page, error);
     if (r < 0)
         return r;
     json_auto_t *aggregations = json_loadb(page.aggregations.data, page.aggregations.size, 0, NULL);

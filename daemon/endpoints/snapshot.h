@@ -19,10 +19,17 @@ void snapshot_close(const Snapshot *snapshot);
 int snapshot_count(const Snapshot *snapshot, const RangeSet *within, int64_t *ret_count, int64_t *ret_end,
                    Error *error);
 
-/* The first `size` documents of the window, in order. `ret_id` gets the server's newest id, if it gave one.
- */
-int snapshot_page(const Snapshot *snapshot, Range window, size_t size, size_t reply_limit, Batch *batch,
-                  Slice *ret_id, Error *error);
+typedef struct PageRequest {
+    Range positions;
+    PageOrder order;
+    int64_t first_ordinal; /* for ORDER_STORED */
+    size_t size;
+    size_t reply_limit;
+} PageRequest;
+
+/* The first documents at those positions. `ret_id` gets the server's newest id, if it gave one. */
+int snapshot_page(const Snapshot *snapshot, const PageRequest *request, Batch *batch, Slice *ret_id,
+                  Error *error);
 
 /* Counts the documents within the ranges in cells of `width`: an array of {"key": START, "doc_count": N},
  * ascending, without the empty ones. */

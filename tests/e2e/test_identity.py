@@ -90,14 +90,16 @@ def test_more_slices_than_documents(programs, os3, count, sort):
 
 
 @pytest.mark.threaded
-@pytest.mark.parametrize("size", [3, 50])
-def test_a_shrunk_index_whose_sequence_numbers_repeat(programs, cluster, size):
+@pytest.mark.parametrize(("size", "reader"), [(3, "windows"), (50, "windows"), (3, "sweep")])
+def test_a_shrunk_index_whose_sequence_numbers_repeat(programs, cluster, size, reader):
     wide = cluster.create("wide", [{"n": n} for n in range(300)], shards=8)
     cluster.put(f"{wide}/_block/write")
     source, dest = cluster.name("shrunk"), cluster.name("dest")
     settings = {"number_of_shards": 1, "number_of_replicas": 0, "blocks.write": None}
     cluster.post(f"{wide}/_shrink/{source}?wait_for_active_shards=1", {"settings": settings})
     cluster.load(source, {f"new{n}": {"n": n} for n in range(10)})
+    if reader == "windows":
+        cluster.load(source, {"new0": {"n": "0"}})
     job = {"source": {"index": source, "size": size}, "dest": {"index": dest}, "verify": "full"}
     assert programs.run(job, url=cluster.url).ok().report["total"] == 310
     assert identities(cluster, dest) == identities(cluster, source)

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shutil
 import signal
 import subprocess
@@ -11,14 +10,14 @@ import threading
 import pytest
 from support.client import Cluster
 from support.documents import doc, read_hits, write_hits
-from support.fault_proxy import FaultProxy, cut_reply, is_bulk, is_page, matching, partial_page, refuse, stall
+from support.fault_proxy import FaultProxy, cut_reply, is_bulk, is_document_page, is_page, matching, partial_page, refuse, stall
 from support.interruption import QUICK_RETRY, Writer, checkpointed, halted
 from support.programs import BUILD, is_balanced
 from support.wait import wait_until
 
 COUNT = 1200
 DOCUMENTS = {str(n): {"n": n} for n in range(COUNT)}
-READERS = {"cursor": {}, "scroll": {"sort": "_doc"}}
+READERS = {"sweep": {}, "scroll": {"sort": "_doc"}, "windows": {"query": {"range": {"n": {"gte": 0}}}}}
 
 
 @pytest.fixture
@@ -28,20 +27,20 @@ def proxy(os3):
 
 
 @pytest.fixture
-def source(os3):
-    return os3.create("source", DOCUMENTS, shards=2)
+def source(os3, request):
+    index = os3.create("source", DOCUMENTS, shards=2)
+    if "reader" in request.fixturenames and request.getfixturevalue("reader") == "windows":
+        # A shard is not swept if the query leaves some of it out.
+        os3.load(index, {f"unwanted{n}": {"n": -1} for n in range(20)})
+    return index
 
 
-def copy_job(cluster, source, reader="cursor", dest=None, **keys):
+def copy_job(cluster, source, reader="sweep", dest=None, **keys):
     return {
         "source": {"index": source, "size": 50} | READERS[reader],
         "dest": dest or {"index": cluster.name("dest")},
         "retry": QUICK_RETRY,
     } | keys
-
-
-def is_document_page(request):
-    return is_page(request) and b'"_source":false' not in request.body and b'"size":0' not in request.body
 
 
 def open_contexts(cluster, index):
@@ -224,7 +223,7 @@ def test_context_expires_while_the_destination_stalls(programs, os3, proxy, sour
 
     assert_exact(run.wait(), os3)
     openings = proxy.seen(matching(r"POST /[^_/][^/]*/_search(/point_in_time|\?scroll)"))
-    assert len(openings) > (2 if reader == "cursor" else 1)
+    assert len(openings) > (1 if reader == "scroll" else 2)
     assert open_contexts(os3, source) == 0
 
 
@@ -232,9 +231,10 @@ def test_context_expires_while_the_destination_stalls(programs, os3, proxy, sour
 @pytest.mark.parametrize("reader", READERS)
 def test_tiny_documents_then_large_ones(programs, os3, reader):
     mappings = {"properties": {"text": {"type": "keyword", "index": False, "doc_values": False}}}
-    documents = DOCUMENTS | {f"big{n}": {"text": "x" * 1_000_000} for n in range(30)}
-    documents["huge"] = {"text": "y" * 17_000_000}
-    source = os3.create("source", documents, mappings=mappings)
+    documents = DOCUMENTS | {f"big{n}": {"n": n, "text": "x" * 1_000_000} for n in range(30)}
+    documents["huge"] = {"n": 0, "text": "y" * 17_000_000}
+    unwanted = {"unwanted": {"n": -1}} if reader == "windows" else {}
+    source = os3.create("source", documents | unwanted, mappings=mappings)
     job = {"source": {"index": source} | READERS[reader], "dest": {"index": os3.name("dest")}}
     assert programs.run(job | {"verify": "full"}, url=os3.url).ok().report["created"] == len(documents)
     assert os3.count(os3.name("dest")) == len(documents)
@@ -246,7 +246,7 @@ def test_no_page_of_large_documents_is_fetched_in_vain(programs, os3, proxy):
     source = os3.create("source", documents, mappings={"dynamic": False})
     job = {"source": {"index": source}, "dest": {"index": os3.name("dest")}}
     assert programs.run(job, url=proxy.url).ok().report["created"] == len(documents)
-    starts = [re.search(rb'"gte":(\d+)', page.body)[1] for page in proxy.seen(is_document_page)]
+    starts = [str([page.json["query"], page.json.get("search_after")]) for page in proxy.seen(is_document_page)]
     assert len(set(starts)) == len(starts) > 1
 
 

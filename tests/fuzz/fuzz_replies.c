@@ -26,17 +26,17 @@ static void read_as_bulk(Slice reply, Arena *arena) {
     require(fitting <= 1);
 }
 
-static void read_as_page(Slice reply, bool positioned) {
+static void read_as_page(Slice reply, PageOrder order) {
     _cleanup_(batch_done) Batch batch = {0};
     SearchPage page;
     Error error;
     buffer_append(&batch.input, reply);
-    if (search_page_read(&batch, positioned, &page, &error) < 0)
+    if (search_page_read(&batch, order, &page, &error) < 0)
         require(batch.count == 0);
     for (const Hit *hit = batch.hits; batch.count > 0 && hit < batch.hits + batch.count; hit++) {
         require(hit->from.id.data && hit->from.index.data);
         require(hit->source.data || hit->outcome == OUTCOME_REJECTED);
-        require(!positioned || hit->position >= 0);
+        require(order == ORDER_ANY || (hit->position >= 0 && hit->ordinal >= 0));
     }
 }
 
@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_as_bulk(reply, &arena);
     ServerError error = server_error_of_reply(reply, &arena);
     require(!server_error_is_disk_full(&error) || error.type.size > 0);
-    read_as_page(reply, true);
-    read_as_page(reply, false);
+    for (PageOrder order = ORDER_ANY; order <= ORDER_STORED; order++)
+        read_as_page(reply, order);
     return 0;
 }

@@ -81,7 +81,7 @@ static void hits_are_read_and_written(void **state) {
     HitExtras extras;
     assert_int_equal(hit_parse(&scanner, &hit, &extras), 0);
     assert_slice(hit.from.id, "q\"\n");
-    assert_true(extras.has_sort && extras.sort == 12 && extras.seq_no == 9);
+    assert_true(extras.sort[0] == 12 && extras.sort[1] == -1 && extras.seq_no == 9);
 
     _cleanup_(buffer_done) Buffer line = {0};
     hit_emit_line(&line, &hit.from, hit.version, hit.source);

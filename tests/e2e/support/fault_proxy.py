@@ -58,6 +58,10 @@ def is_page(request: Request) -> bool:
     return request.path.endswith("/scroll") or "scroll" in request.query or b'"pit"' in request.body
 
 
+def is_document_page(request: Request) -> bool:
+    return is_page(request) and b'"_source":false' not in request.body and b'"size":0' not in request.body
+
+
 def matching(pattern: str) -> Match:
     """A regular expression, searched for in "METHOD /path?query"."""
     return lambda request: bool(re.search(pattern, f"{request.method} {request.target}"))

@@ -1,0 +1,131 @@
+"""Shards without gaps are read in stored order, which need not be the order of their positions."""
+
+import random
+
+import pytest
+from support.fault_proxy import FaultProxy, is_bulk, is_document_page
+from support.interruption import QUICK_RETRY, checkpointed, halted
+
+SCATTERED = {
+    "mappings": {"properties": {"rank": {"type": "double"}}},
+    "settings": {"sort.field": "rank"},
+}
+
+
+def ranked(count):
+    dice = random.Random(1)
+    return {str(n): {"rank": dice.random()} for n in range(count)}
+
+
+def copy_job(cluster, source, size, dest=None, **keys):
+    return {
+        "source": {"index": source, "size": size},
+        "dest": {"index": cluster.name("dest")} | (dest or {}),
+        "retry": QUICK_RETRY,
+    } | keys
+
+
+def is_sweep(request):
+    return is_document_page(request) and request.json["sort"][0] == "_doc"
+
+
+def kill_after(programs, proxy, job, bulks):
+    with halted(proxy, bulks) as await_checkpoint:
+        first = programs.start(job, url=proxy.url)
+        await_checkpoint(first.state)
+        first.kill()
+    assert proxy.seen(is_sweep)
+    return first.state
+
+
+def assert_resumes_exactly(programs, cluster, proxy, job, state, documents):
+    done, sent_before = checkpointed(state), len(proxy.seen(is_bulk))
+    report = programs.run(job, url=proxy.url, state=state).ok().report
+    assert (report["total"], report["created"]) == (len(documents), len(documents))
+    assert sum(len(bulk.bulk_items()) for bulk in proxy.seen(is_bulk)[sent_before:]) == len(documents) - done
+    assert cluster.sources(cluster.name("dest")) == documents
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize(
+    "keys", [{"verify": "full"}, {"dest": {"op_type": "create"}}], ids=["ledger", "create"]
+)
+def test_killed_within_a_band(programs, cluster, keys):
+    documents = ranked(1500)
+    job = copy_job(cluster, cluster.create("source", documents, **SCATTERED), 50, **keys)
+    with FaultProxy(cluster.url) as proxy:
+        state = kill_after(programs, proxy, job, bulks=12)
+        assert_resumes_exactly(programs, cluster, proxy, job, state, documents)
+
+
+@pytest.mark.threaded
+def test_large_shard_goes_band_by_band_and_repeats_at_most_one(programs, os3):
+    documents, size = ranked(2500), 5
+    job = copy_job(os3, os3.create("source", documents, **SCATTERED), size)
+    with FaultProxy(os3.url) as proxy:
+        # Slow enough for the first band to be in a checkpoint.
+        state = kill_after(programs, proxy, job | {"requests_per_second": 1000}, bulks=350)
+        assert len({str(page.json["query"]) for page in proxy.seen(is_sweep)}) > 1
+        owed, read_before = len(documents) - checkpointed(state), len(proxy.seen(is_document_page))
+        assert_resumes_exactly(programs, os3, proxy, job, state, documents)
+        assert len(proxy.seen(is_document_page)) - read_before <= owed / size + 128 + 8
+
+
+def test_twin_of_a_swept_document_is_still_owed(programs, os3):
+    documents = ranked(1200)
+    wide, source = os3.create("wide", documents, shards=4), os3.name("source")
+    os3.put(f"{wide}/_block/write")
+    settings = {"number_of_shards": 1, "number_of_replicas": 0}
+    os3.post(f"{wide}/_shrink/{source}?wait_for_active_shards=1", {"settings": settings})
+    job = copy_job(os3, source, 50)
+    with FaultProxy(os3.url) as proxy:
+        state = kill_after(programs, proxy, job, bulks=8)
+        assert_resumes_exactly(programs, os3, proxy, job, state, documents)
+
+
+def test_page_that_skips_a_deleted_document_does_not_overlap_the_next(programs, os3):
+    documents = ranked(11_000)
+    source = os3.create("source", documents)
+    os3.delete(f"{source}/_doc/7?refresh")
+    del documents["7"]
+    # The delete also leaves a tombstone, and a sweep wants 10,000 documents for each gap.
+    os3.load(source, more := {f"more{n}": {} for n in range(10_000)})
+    with FaultProxy(os3.url) as proxy:
+        report = programs.run(copy_job(os3, source, 1000), url=proxy.url).ok().report
+        assert all(map(is_sweep, proxy.seen(is_document_page)))
+    assert (report["total"], report["created"]) == (len(documents | more), len(documents | more))
+
+
+@pytest.mark.parametrize("gaps", ["deleted", "nested", "unwanted"])
+def test_shard_with_many_gaps_is_read_by_windows(programs, os3, gaps):
+    mappings = {"properties": {"lines": {"type": "nested" if gaps == "nested" else "object"}}}
+    documents = {str(n): {"n": n, "lines": [{"a": 1}]} for n in range(1000)}
+    source = os3.create("source", documents, mappings=mappings)
+    job = copy_job(os3, source, 20)
+    if gaps == "deleted":
+        os3.delete(f"{source}/_doc/0?refresh")
+    elif gaps == "unwanted":
+        job["source"]["query"] = {"range": {"n": {"gt": 0}}}
+    with FaultProxy(os3.url) as proxy:
+        assert programs.run(job, url=proxy.url).ok().report["created"] == os3.count(
+            source, job["source"].get("query")
+        )
+        assert not proxy.seen(is_sweep)
+
+
+def test_verification_that_loses_its_snapshot_counts_no_document_twice(programs, os3):
+    documents = ranked(9000)
+    job = copy_job(os3, os3.create("source", documents), 5000, verify="full")
+
+    def expire(request, forward):
+        os3.delete("_search/point_in_time", {"pit_id": [request.json["pit"]["id"]]})
+        return forward(request)
+
+    with FaultProxy(os3.url) as proxy:
+
+        def is_verifying(request):
+            return is_sweep(request) and sum(len(bulk.bulk_items()) for bulk in proxy.seen(is_bulk)) == len(documents)
+
+        rule = proxy.on(is_verifying, expire, skip=2)
+        verdict = programs.run(job, url=proxy.url).ok().report["verify"]
+    assert rule.fired == 1 and (verdict["found"], verdict["extra"]) == (len(documents), 0)
