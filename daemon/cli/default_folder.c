@@ -52,14 +52,9 @@ static void remove_if_expired(const char *path) {
     bool busy = false;
     Error ignored;
     /* The second look is under the lock, as the job may have been run again meanwhile. */
-    if (!has_expired(path) || foreground_open(path, &folder, &busy, &ignored) < 0 || busy ||
-        !has_expired(path) || folder_clear(path, &ignored) < 0)
-        return;
-    _cleanup_free_ char *report_path = xasprintf("%s/" REPORT_FILE, path);
-    _cleanup_free_ char *page_path = xasprintf("%s/" PAGE_FILE, path);
-    (void)unlink(report_path);
-    (void)unlink(page_path);
-    (void)rmdir(path);
+    if (has_expired(path) && foreground_open(path, &folder, &busy, &ignored) >= 0 && !busy &&
+        has_expired(path))
+        (void)folder_remove(path, &ignored);
 }
 
 void default_folder_apply_retention(Folder *folder, const Config *config) {

@@ -1,22 +1,38 @@
-/* Splitting long lists of indices over several requests. */
 #include "cluster/admin.h"
 
 #include "base/memory.h"
 
-json_t *admin_name_lists(const json_t *names) {
+static json_t *join_in_lists(const json_t *names, bool encode) {
     json_t *lists = json_array();
     _cleanup_(buffer_done) Buffer list = {0};
+    size_t in_url = 0;
     for (size_t i = 0; i < json_array_size(names); i++) {
-        _cleanup_free_ char *name = url_encode(json_string_value(json_array_get(names, i)));
-        if (list.size > 0 && list.size + strlen(name) >= LONGEST_NAME_LIST) {
+        const char *name = json_string_value(json_array_get(names, i));
+        _cleanup_free_ char *encoded = url_encode(name);
+        if (list.size > 0 && in_url + strlen(encoded) >= LONGEST_NAME_LIST) {
             json_array_append_new(lists, json_stringn(list.data, list.size));
-            list.size = 0;
+            list.size = in_url = 0;
         }
-        buffer_printf(&list, "%s%s", list.size > 0 ? "," : "", name);
+        buffer_printf(&list, "%s%s", list.size > 0 ? "," : "", encode ? encoded : name);
+        in_url += strlen(encoded) + strlen(encode ? "," : "%2C");
     }
     if (list.size > 0)
         json_array_append_new(lists, json_stringn(list.data, list.size));
     return lists;
+}
+
+json_t *admin_name_lists(const json_t *names) {
+    return join_in_lists(names, true);
+}
+
+json_t *admin_split_expression(const char *expression) {
+    if (strstr(expression, ",-"))
+        return json_pack("[s]", expression);
+    json_auto_t *names = json_array();
+    _cleanup_free_ char *copy = xstrdup(expression);
+    for (char *rest = copy; rest;)
+        json_array_append_new(names, json_string(strsep(&rest, ",")));
+    return join_in_lists(names, false);
 }
 
 int admin_request(Cluster *cluster, const char *method, const json_t *names, const char *suffix,
@@ -57,4 +73,12 @@ int admin_put_settings(Cluster *cluster, const json_t *changes, json_t *done, Er
         json_object_update(done, value);
     }
     return 0;
+}
+
+int admin_put_mapping(Cluster *cluster, const char *index, const char *type, const json_t *mapping,
+                      Error *error) {
+    _cleanup_free_ char *encoded_index = url_encode(index);
+    _cleanup_free_ char *encoded_type = url_encode(type ?: "");
+    return cluster_json(cluster, "PUT", mapping, NULL, error, "/%s/_mapping%s%s", encoded_index,
+                        type ? "/" : "", encoded_type);
 }

@@ -25,6 +25,45 @@ const IndexInfo *indices_find(const IndexList *list, Slice name) {
     return NULL;
 }
 
+static void add_shard(IndexInfo *index, int shard) {
+    size_t place = 0;
+    while (place < index->shards_size && index->shards[place] < shard)
+        place++;
+    if (place < index->shards_size && index->shards[place] == shard)
+        return;
+    index->shards = xreallocarray(index->shards, index->shards_size + 1, sizeof *index->shards);
+    memmove(index->shards + place + 1, index->shards + place,
+            (index->shards_size++ - place) * sizeof *index->shards);
+    index->shards[place] = shard;
+}
+
+static void widen(IndexInfo *index, const IndexInfo *other) {
+    _cleanup_free_ char *filter = index->filter;
+    index->filter =
+        filter && other->filter ? xasprintf("{\"bool\":{\"should\":[%s,%s]}}", filter, other->filter) : NULL;
+    for (size_t i = 0; i < other->shards_size; i++)
+        add_shard(index, other->shards[i]);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const IndexInfo *)a)->name, ((const IndexInfo *)b)->name);
+}
+
+void indices_merge(IndexList *list, IndexList *more) {
+    size_t known = list->count;
+    list->items = xreallocarray(list->items, known + more->count + 1, sizeof *list->items);
+    for (IndexInfo *other = more->items; other < more->items + more->count; other++) {
+        IndexInfo *same = bsearch(other, list->items, known, sizeof *other, compare_names);
+        if (same) {
+            widen(same, other);
+        } else {
+            list->items[list->count++] = *other;
+            *other = (IndexInfo){0};
+        }
+    }
+    qsort(list->items, list->count, sizeof *list->items, compare_names);
+}
+
 int indices_check_uuid(const IndexInfo *index, const char *uuid, Error *error) {
     if (!uuid || !index->uuid || strcmp(uuid, index->uuid) == 0)
         return 0;

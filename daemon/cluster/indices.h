@@ -29,6 +29,9 @@ int indices_resolve(Cluster *cluster, const char *expression, IndexList **ret_li
 void indices_free(IndexList *list);
 DEFINE_CLEANUP(IndexList, indices_free)
 
+/* Moves the indices of `more` into the list. One that is in both shows what either would. */
+void indices_merge(IndexList *list, IndexList *more);
+
 /* NULL if there is none of that name. */
 const IndexInfo *indices_find(const IndexList *list, Slice name);
 

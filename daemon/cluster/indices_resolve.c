@@ -213,12 +213,17 @@ static int resolve_shards(Cluster *cluster, const char *expression, IndexList **
     if (!can->search_shards || cross_cluster)
         return 0;
 
-    _cleanup_(layout_done) Layout layout = {0};
-    int r = await_layout(cluster, expression, &layout, error);
-    if (r < 0)
-        return r == -EPERM ? 0 : r;
-    _cleanup_(indices_freep) IndexList *list = list_of_layout(&layout);
-    r = can->alias_filters ? 0 : may_be_filtered(cluster, list, expression, error);
+    json_auto_t *pieces = admin_split_expression(expression);
+    _cleanup_(indices_freep) IndexList *list = xcalloc(1, sizeof *list);
+    for (size_t i = 0; i < json_array_size(pieces); i++) {
+        _cleanup_(layout_done) Layout layout = {0};
+        int r = await_layout(cluster, json_string_value(json_array_get(pieces, i)), &layout, error);
+        if (r < 0)
+            return r == -EPERM ? 0 : r;
+        _cleanup_(indices_freep) IndexList *more = list_of_layout(&layout);
+        indices_merge(list, more);
+    }
+    int r = can->alias_filters ? 0 : may_be_filtered(cluster, list, expression, error);
     if (r == 0)
         *ret_list = TAKE_PTR(list);
     return r == -EPERM ? 0 : MIN(r, 0);

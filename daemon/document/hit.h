@@ -65,3 +65,9 @@ typedef struct Hit {
     Outcome outcome;
     const Failure *failure;
 } Hit;
+
+/* It has no position. Following reads such a hit in every round, so only its hash tells whether it changed.
+ */
+static inline bool hit_is_scrolled(const Hit *hit) {
+    return hit->position < 0;
+}

@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "cluster/admin.h"
 #include "endpoints/part.h"
 #include "state/swept.h"
 
@@ -43,11 +44,16 @@ static void count_documents(ClusterSource *source) {
     source->count_due_ms = 0;
     pthread_mutex_unlock(&source->mutex);
 
-    Search search = {.cluster = source->options.cluster, .job = job, .index = job->source.expression};
-    int64_t count = 0;
-    Error ignored;
-    if (search_count(&search, &count, &ignored) == 0)
-        source->expected = count / MAX(job->source.slice.max, 1);
+    json_auto_t *pieces = admin_split_expression(job->source.expression);
+    for (size_t i = 0; i < json_array_size(pieces); i++) {
+        Search search = {.cluster = source->options.cluster,
+                         .job = job,
+                         .index = json_string_value(json_array_get(pieces, i))};
+        int64_t count = 0;
+        Error ignored;
+        if (search_count(&search, &count, &ignored) == 0)
+            source->expected += count / MAX(job->source.slice.max, 1);
+    }
     pthread_mutex_lock(&source->mutex);
 }
 

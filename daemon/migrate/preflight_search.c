@@ -1,4 +1,5 @@
 /* A mistake in the job's search must show before the destination is created. */
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "endpoints/search.h"
 #include "job/job.h"
@@ -7,10 +8,9 @@
 /* Every shard compiles the query, and this leaves it next to nothing to run it on. */
 #define HARDLY_ANY_DOCUMENT "{\"ids\":{\"values\":[\"reindexd\"]}}"
 
-static int try_search(const Migration *migration, Error *error) {
+static int try_search(const Migration *migration, const char *expression, Error *error) {
     const JobSource *source = &migration->job->source;
-    Search search = {
-        .cluster = migration->source_cluster, .job = migration->job, .index = source->expression};
+    Search search = {.cluster = migration->source_cluster, .job = migration->job, .index = expression};
     _cleanup_(buffer_done) Buffer path = {0}, body = {0}, reply = {0};
     search_append_index(&path, &search);
     buffer_append(&path, SLICE("/_search"));
@@ -38,8 +38,13 @@ int preflight_search(const Preflight *preflight, Error *error) {
     const JobSource *source = &migration->job->source;
     if (!migration->sources)
         return 0;
-    if (migration->sources->count > 0)
-        return source->query || source->sort ? try_search(migration, error) : 0;
-    migration_note(migration, "\"%s\" matches no index", source->expression);
-    return 0;
+    if (migration->sources->count == 0) {
+        migration_note(migration, "\"%s\" matches no index", source->expression);
+        return 0;
+    }
+    json_auto_t *pieces = source->query || source->sort ? admin_split_expression(source->expression) : NULL;
+    int r = 0;
+    for (size_t i = 0; r == 0 && i < json_array_size(pieces); i++)
+        r = try_search(migration, json_string_value(json_array_get(pieces, i)), error);
+    return r;
 }

@@ -3,6 +3,7 @@
 #include "base/compare.h"
 #include "base/match.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "migrate/fit.h"
 #include "migrate/mapping.h"
 
@@ -95,11 +96,7 @@ int suggested_put(Migration *migration, const char *name, const char *type, Surv
         return 0;
 
     Cluster *cluster = migration->dest_cluster;
-    _cleanup_free_ char *index = url_encode(survey->index);
-    _cleanup_free_ char *encoded = url_encode(type ?: "");
-    int r = cluster_json(cluster, "PUT", fields, NULL, error, "/%s/_mapping%s%s", index, type ? "/" : "",
-                         encoded);
-    if (r == 0)
+    if (admin_put_mapping(cluster, survey->index, type, fields, error) == 0)
         return survey_name(cluster, name, survey, error);
     _cleanup_free_ char *text = json_dumps(fields, JSON_COMPACT);
     error_prefix(error, "could not map the fields that the transforms make in \"%s\"", name);

@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "cluster/admin.h"
+#include "endpoints/bulk_rollover.h"
 #include "job/job.h"
 #include "migrate/fit.h"
 #include "migrate/replicas.h"
@@ -223,18 +224,37 @@ int targets_await_replicas(Targets *targets, Error *error) {
     return replicas_await(migration, indices, error);
 }
 
+/* An alias's name misses the indices that it has left. */
+static int add_names_to_refresh(Cluster *cluster, const Target *target, json_t *names, Error *error) {
+    _cleanup_(arena_done) Arena arena = {0};
+    _cleanup_(rollover_done) Rollover rollover = {0};
+    int r = rollover_find(cluster, target, &arena, &rollover, error);
+    json_array_append_new(names, json_string(target->name));
+    if (rollover.hidden)
+        json_array_extend(names, rollover.names);
+    return r;
+}
+
 int targets_refresh(Targets *targets, Error *error) {
-    Migration *migration = targets->migration;
-    json_auto_t *names = json_array();
-    for (size_t i = 0; i < targets_count(targets); i++)
-        json_array_append_new(names, json_string(targets_get(targets, i)->name));
-    if (!cluster_can(migration->dest_cluster)->index_admin)
+    Cluster *cluster = targets->migration->dest_cluster;
+    targets->may_lag = !cluster_can(cluster)->index_admin;
+    if (targets->may_lag)
         return 0;
-    int r = admin_request(migration->dest_cluster, "POST", names, "/_refresh", NULL, NULL, error);
-    if (r != -EPERM)
+    json_auto_t *names = json_array();
+    int r = 0;
+    for (size_t i = 0; r >= 0 && i < targets_count(targets); i++)
+        r = add_names_to_refresh(cluster, targets_get(targets, i), names, error);
+    if (r >= 0)
+        r = admin_request(cluster, "POST", names, "/_refresh", NULL, NULL, error);
+    targets->may_lag = r == -EPERM;
+    if (!targets->may_lag)
         return r;
-    migration_note(migration, "the account may not refresh the destination");
+    migration_note(targets->migration, "the account may not refresh the destination");
     return 0;
+}
+
+bool targets_may_lag(const Targets *targets) {
+    return targets->may_lag;
 }
 
 static int set_deferred(Targets *targets, bool on, Error *error) {

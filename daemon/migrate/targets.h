@@ -41,6 +41,7 @@ int targets_restore(Targets *targets, Error *error);
 
 int targets_await_replicas(Targets *targets, Error *error);
 int targets_refresh(Targets *targets, Error *error);
+bool targets_may_lag(const Targets *targets); /* the last refresh was not allowed */
 
 /* The job has written its last document: copied indices get the source's ingest pipelines and translog
  * durability, which would have altered or endangered the copy. targets_reopen() takes them off again. */

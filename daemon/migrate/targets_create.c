@@ -4,6 +4,7 @@
 #include "base/compare.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "cluster/admin.h"
 #include "cluster/indices.h"
 #include "job/job.h"
 #include "migrate/mapping.h"
@@ -123,17 +124,14 @@ static int put_index(Targets *targets, Entry *entry, const Blueprint *blueprint,
 static int put_mappings(Migration *migration, const Entry *entry, const Blueprint *blueprint, Error *error) {
     Cluster *cluster = migration->dest_cluster;
     const Features *can = cluster_can(cluster);
-    _cleanup_free_ char *name = url_encode(entry->name);
     const char *type;
     json_t *mapping;
     int r = 0;
     json_object_foreach (blueprint->types, type, mapping) {
-        _cleanup_free_ char *encoded =
-            url_encode(!can->many_types && entry->target.type ? entry->target.type : type);
+        const char *dest_type = !can->many_types && entry->target.type ? entry->target.type : type;
         json_auto_t *body = json_pack("{s:O*}", "properties", json_at(mapping, "properties"));
         if (r == 0 && json_object_size(body) > 0)
-            r = cluster_json(cluster, "PUT", body, NULL, error, "/%s/_mapping%s%s", name,
-                             can->typed ? "/" : "", can->typed ? encoded : "");
+            r = admin_put_mapping(cluster, entry->name, can->typed ? dest_type : NULL, body, error);
     }
     return r;
 }

@@ -36,6 +36,7 @@ struct Targets {
     size_t ready_count, ready_capacity;
     int64_t created;
     _Atomic bool loading;
+    bool may_lag;
 
     pthread_mutex_t lore_mutex; /* for what is learnt once and serves every new index */
     json_t *templates;

@@ -116,14 +116,6 @@ static int count_places(Cluster *cluster, const json_t *names, int64_t *ret_coun
     return r;
 }
 
-static int refresh(Cluster *cluster, const json_t *names, bool *ret_refused, Error *error) {
-    int r = cluster_can(cluster)->index_admin
-                ? admin_request(cluster, "POST", names, "/_refresh", NULL, NULL, error)
-                : -EPERM;
-    *ret_refused = r == -EPERM;
-    return *ret_refused ? 0 : r;
-}
-
 static int find_pipeline(const Places *places, const Expectation *expectation, bool *ret_piped,
                          Error *error) {
     int r = 0;
@@ -156,7 +148,6 @@ static int refuse_count(const Expectation *expectation, int64_t count, Error *er
 static int check(const Places *places, Expectation *expectation, json_t *report, Error *error) {
     Migration *migration = places->migration;
     for (size_t i = 0; i < expectation->count; i++) {
-
         /* Pruning spares the earlier copies of rejected documents. */
         const Place *place = &expectation->places[i];
         if (!place->owned || (!place->target->exclusive && books_open_rejects(migration->books) > 0))
@@ -166,11 +157,9 @@ static int check(const Places *places, Expectation *expectation, json_t *report,
     json_auto_t *names = names_of(expectation);
     int64_t count = 0;
     int r = count_places(migration->dest_cluster, names, &count, error);
-    bool piped = false, lags = false;
-    /* A refresh of an alias misses the indices that it has left, so the recounts come first. */
+    bool piped = false;
     for (int i = 0; r >= 0 && !is_met(expectation, count) && i < RECOUNTS; i++)
-        if ((r = refresh(migration->dest_cluster, names, &lags, error)) >= 0 &&
-            (r = stop_sleep(RECOUNT_WAIT_MS, error)) >= 0)
+        if ((r = stop_sleep(RECOUNT_WAIT_MS, error)) >= 0)
             r = count_places(migration->dest_cluster, names, &count, error);
     if (r >= 0 && !is_met(expectation, count))
         r = find_pipeline(places, expectation, &piped, error);
@@ -191,7 +180,7 @@ static int check(const Places *places, Expectation *expectation, json_t *report,
                                 expectation->places->target->name);
         return 0;
     }
-    if (!piped && !(lags && count < expectation->least))
+    if (!piped && !(targets_may_lag(migration->targets) && count < expectation->least))
         return refuse_count(expectation, count, error);
     verify_report_unchecked(migration, report, "the count, which differs: %s",
                             piped ? "an ingest pipeline may drop or redirect documents"

@@ -19,7 +19,7 @@ static bool is_wanted(const Books *books, const DocumentKey *key) {
  * version from a cursor is still worth writing to a cluster, and the ledger needs its new position. */
 static bool must_not_repeat(const Books *books, const Batch *batch) {
     return books->kind == PASS_COPY && !books->job->source.file && batch->count > 0 &&
-           (batch->hits[0].position < 0 || !books->sink->keyed);
+           (hit_is_scrolled(&batch->hits[0]) || !books->sink->keyed);
 }
 
 static int drop_seen(Books *books, Batch *batch, const DocumentKey *keys, Error *error) {
@@ -122,7 +122,7 @@ static RejectOrigin supersede_reject(Books *books, const Hit *hit, DocumentKey k
     if (origin == REJECT_ABSENT)
         return here;
     bool rejected_by_rescan =
-        hit->outcome == OUTCOME_REJECTED && hit->position < 0; /* need not have changed */
+        hit->outcome == OUTCOME_REJECTED && hit_is_scrolled(hit); /* need not have changed */
     if (origin != here && books->kind != PASS_REPLAY && !rejected_by_rescan) {
         tally_of(books, origin)->of[COUNTER_NOOPS]++;
         return here;

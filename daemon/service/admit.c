@@ -97,12 +97,3 @@ int admit_folder(const char *path, const Config *config, Folder **ret_folder, Er
         (void)unlink(dropped);
     return r;
 }
-
-int admit_discard(const char *path, Error *error) {
-    _cleanup_free_ char *page = xasprintf("%s/" PAGE_FILE, path);
-    (void)folder_clear(path, error);
-    (void)unlink(page);
-    if (rmdir(path) < 0 && errno != ENOENT)
-        return error_from_errno(error, "\"%s\" holds no job and could not be removed: %m", path);
-    return 0;
-}

@@ -19,6 +19,3 @@ int admit_submitted(const char *path, Slice text, const Job *job, json_t *submit
 /* Opens a folder of active/, first finishing whatever is left of its admission. A file that is no valid job
  * gets a failed report. -ENOENT means that the folder never received a job. */
 int admit_folder(const char *path, const Config *config, Folder **ret_folder, Error *error);
-
-/* Removes a folder that never received a job, unless it holds something else. */
-int admit_discard(const char *path, Error *error);

@@ -142,7 +142,7 @@ static void settle(Entry *entry, bool saved) {
     if (!entry->folder) {
         _cleanup_free_ char *path = entry_path(entry);
         r = admit_folder(path, queue->config, &entry->folder, &error);
-        if (r == -ENOENT && admit_discard(path, &error) == 0) {
+        if (r == -ENOENT && folder_remove(path, &error) == 0) {
             forget(entry);
             return;
         }

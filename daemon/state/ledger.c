@@ -94,7 +94,7 @@ int ledger_open(State *state, const LedgerRules *rules, Ledger **ret_ledger, Err
 }
 
 static int64_t position_of(const Ledger *ledger, const Hit *hit) {
-    return hit->position >= 0 ? hit->position : ledger->rules.generation;
+    return hit_is_scrolled(hit) ? ledger->rules.generation : hit->position;
 }
 
 /* Moves the document's row, if it has one, out of the table and into `earlier`. */
@@ -209,11 +209,6 @@ static void insert(const Entry *entry, int64_t ticket, Buffer *origin) {
            DB_INT(row->version), DB_BYTES(buffer_slice(origin)));
 }
 
-/* Following reads such a hit in every round, so only its hash tells whether it is a change. */
-static bool is_rescanned(const Hit *hit) {
-    return hit->position < 0;
-}
-
 static LedgerRow row_for(const Entry *entry) {
     const Hit *hit = entry->hit;
     if (hit->outcome == OUTCOME_REJECTED)
@@ -223,7 +218,7 @@ static LedgerRow row_for(const Entry *entry) {
     if (hit->outcome == OUTCOME_PENDING && hit->operation == OPERATION_WRITE)
         return (LedgerRow){hit->to, ledger_hash(hit->body), PRESENCE_WRITTEN, hit->version};
 
-    uint64_t hash = is_rescanned(hit) ? ledger_hash(hit->source) : 0;
+    uint64_t hash = hit_is_scrolled(hit) ? ledger_hash(hit->source) : 0;
     return hit->outcome == OUTCOME_PENDING ? (LedgerRow){hit->to, hash, PRESENCE_NONE, hit->version}
                                            : (LedgerRow){.hash = hash};
 }
@@ -231,7 +226,7 @@ static LedgerRow row_for(const Entry *entry) {
 static bool is_unchanged(const Entry *entry) {
     const LedgerRow *row = &entry->row, *earlier = &entry->earlier;
     bool same_fate = earlier->presence == row->presence ||
-                     (earlier->presence == PRESENCE_FOREIGN && is_rescanned(entry->hit));
+                     (earlier->presence == PRESENCE_FOREIGN && hit_is_scrolled(entry->hit));
     return same_fate && row->hash != 0 && row->hash == earlier->hash && row->version == earlier->version &&
            same_copy(entry);
 }

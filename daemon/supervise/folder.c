@@ -178,6 +178,17 @@ int folder_clear(const char *path, Error *error) {
     return r;
 }
 
+int folder_remove(const char *path, Error *error) {
+    int r = folder_clear(path, error);
+    if (r < 0)
+        return r == -ENOENT ? 0 : r;
+    remove_file(path, REPORT_FILE);
+    remove_file(path, PAGE_FILE);
+    if (rmdir(path) < 0 && errno != ENOENT)
+        return error_from_errno(error, "could not remove \"%s\": %m", path);
+    return 0;
+}
+
 Task folder_task(const Folder *folder) {
     Task task = task_named(json_string_value(json_at(folder->report, "task", "name")));
     return task == TASK_COUNT ? TASK_RUN : task;

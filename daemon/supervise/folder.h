@@ -52,6 +52,9 @@ void folder_tidy(const Folder *folder);
 /* Removes a job's own files, and nothing else that lies beside them. */
 int folder_clear(const char *path, Error *error);
 
+/* Also removes the report and the page, and then the folder unless it holds something else. */
+int folder_remove(const char *path, Error *error);
+
 /* The task that the job's next worker has. */
 Task folder_task(const Folder *folder);
 

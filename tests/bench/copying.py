@@ -46,7 +46,8 @@ class Copy:
 
     def prepare(self) -> None:
         self.cluster.exchange("DELETE", self.dest)
-        settings = {"number_of_replicas": self.replicas}
+        # Otherwise the closing flush waits up to 10 s for a merge, for whoever left a segment too many.
+        settings = {"number_of_replicas": self.replicas, "merge_on_flush.enabled": False}
         self.cluster.create("dest", shards=self.shards, mappings=self.shape.mappings, settings=settings)
         settle(self.cluster, self.dest)
 

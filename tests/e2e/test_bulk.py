@@ -2,6 +2,7 @@
 
 import json
 import threading
+from dataclasses import replace
 
 import pytest
 from support.documents import doc, write_hits
@@ -265,7 +266,8 @@ def test_copies_are_found_in_an_index_that_the_alias_has_passed_through(programs
     assert report["verify"]["found"] == 31
 
 
-def test_more_generations_are_counted_than_one_request_can_name(programs, os3, proxy):
+@pytest.mark.parametrize("verify", ["counts", "full"])
+def test_more_generations_are_verified_than_one_request_can_name(programs, os3, proxy, verify):
     alias = os3.name("l" * 200)
     os3.create("l" * 200 + "-000001", aliases={alias: {}}, settings={"refresh_interval": -1})
 
@@ -277,8 +279,23 @@ def test_more_generations_are_counted_than_one_request_can_name(programs, os3, p
         return reply
 
     proxy.on(is_bulk, then_rolled_over)
-    report = programs.run(load_job(programs, NUMBERED, alias), url=proxy.url).ok().report
+    report = programs.run(load_job(programs, NUMBERED, alias, verify=verify), url=proxy.url).ok().report
     assert report["verify"]["found"] == 31
+
+
+def test_refresh_reaches_an_index_that_the_alias_has_left(programs, os3, proxy):
+    alias = os3.name("logs")
+    first = os3.create("logs-000001", aliases={alias: {}}, settings={"refresh_interval": -1})
+
+    def rolled_over_before_the_write(request, forward):
+        os3.post(f"{alias}/_rollover")
+        return forward(
+            replace(request, body=request.body.replace(f'"{alias}"'.encode(), f'"{first}"'.encode()))
+        )
+
+    proxy.on(is_bulk, rolled_over_before_the_write)
+    programs.run(load_job(programs, NUMBERED, alias, verify="none", refresh=True), url=proxy.url).ok()
+    assert os3.get(f"{first}/_count")["count"] == len(NUMBERED)
 
 
 def test_an_alias_that_rolls_over_under_a_resend_gets_no_duplicates(programs, os3, proxy):

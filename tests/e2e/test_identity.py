@@ -105,6 +105,20 @@ def test_a_shrunk_index_whose_sequence_numbers_repeat(programs, cluster, size, r
     assert identities(cluster, dest) == identities(cluster, source)
 
 
+def test_more_sources_than_a_url_can_name(programs, os3):
+    plain = [os3.create(f"{n:02}" + "x" * 200, {f"plain{n}": {"n": n}}) for n in range(25)]
+    low, high, dest = os3.name("low"), os3.name("high"), os3.name("dest")
+    filters = {low: {"filter": {"range": {"n": {"lt": 2}}}}, high: {"filter": {"range": {"n": {"gt": 7}}}}}
+    os3.create("filtered", {str(n): {"n": n} for n in range(10)}, shards=2, aliases=filters)
+    source = {"index": [low, *plain, high, plain[0]], "query": {"exists": {"field": "n"}}}
+    os3.create("dest")
+    report = programs.run({"source": source, "dest": {"index": dest}}, url=os3.url).ok().report
+    ours = os3.sources(dest)
+
+    os3.post("_reindex", {"source": source, "dest": {"index": os3.name("native")}})
+    assert ours == os3.sources(os3.name("native")) and report["total"] == len(ours) == 29
+
+
 def test_an_alias_with_a_filter_for_each_index(programs, cluster):
     alias, dest = cluster.name("alias"), cluster.name("dest")
     filters = {"a": {"filter": {"range": {"n": {"lt": 10}}}}, "b": {"filter": {"term": {"n": 33}}}, "c": {}}

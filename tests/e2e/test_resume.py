@@ -10,7 +10,17 @@ import threading
 import pytest
 from support.client import Cluster
 from support.documents import doc, read_hits, write_hits
-from support.fault_proxy import FaultProxy, cut_reply, is_bulk, is_document_page, is_page, matching, partial_page, refuse, stall
+from support.fault_proxy import (
+    FaultProxy,
+    cut_reply,
+    is_bulk,
+    is_document_page,
+    is_page,
+    matching,
+    partial_page,
+    refuse,
+    stall,
+)
 from support.interruption import QUICK_RETRY, Writer, checkpointed, halted
 from support.programs import BUILD, is_balanced
 from support.wait import wait_until
@@ -246,7 +256,9 @@ def test_no_page_of_large_documents_is_fetched_in_vain(programs, os3, proxy):
     source = os3.create("source", documents, mappings={"dynamic": False})
     job = {"source": {"index": source}, "dest": {"index": os3.name("dest")}}
     assert programs.run(job, url=proxy.url).ok().report["created"] == len(documents)
-    starts = [str([page.json["query"], page.json.get("search_after")]) for page in proxy.seen(is_document_page)]
+    starts = [
+        str([page.json["query"], page.json.get("search_after")]) for page in proxy.seen(is_document_page)
+    ]
     assert len(set(starts)) == len(starts) > 1
 
 

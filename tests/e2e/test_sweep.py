@@ -124,7 +124,9 @@ def test_verification_that_loses_its_snapshot_counts_no_document_twice(programs,
     with FaultProxy(os3.url) as proxy:
 
         def is_verifying(request):
-            return is_sweep(request) and sum(len(bulk.bulk_items()) for bulk in proxy.seen(is_bulk)) == len(documents)
+            return is_sweep(request) and sum(len(bulk.bulk_items()) for bulk in proxy.seen(is_bulk)) == len(
+                documents
+            )
 
         rule = proxy.on(is_verifying, expire, skip=2)
         verdict = programs.run(job, url=proxy.url).ok().report["verify"]
