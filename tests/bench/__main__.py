@@ -44,6 +44,8 @@ GROUPS: dict[str, dict[str, Row]] = {
         "vectors": wide_rows.vectors,
         "escapes": wide_rows.escapes,
         "one-shard": wide_rows.one_shard,
+        "archived": wide_rows.archived,
+        "updated": wide_rows.updated,
         "sparse": wide_rows.sparse_query,
         "gzip": file_rows.compressed,
         "tiny-job": wide_rows.tiny_job,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -131,9 +132,11 @@ class Rig:
         index = kept.name(label)
         if not kept.exists(index) or kept.count(index) != count:
             kept.exchange("DELETE", index)
-            kept.create(label, shards=shards, mappings=shape.mappings)
+            kept.create(label, shards=shards, mappings=shape.mappings, settings=shape.settings)
             with ThreadPoolExecutor(2) as pool:
                 list(pool.map(partial(kept.bulk, index), bulk_bodies(self.data(shape, count))))
+            if shape.updated_every:
+                kept.load(index, islice(self.data(shape, count), 0, None, shape.updated_every))
             settle(kept, index)
         return index
 

@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from support.catalogue import MAPPINGS, Language, fields, product, with_price_split
@@ -16,6 +16,8 @@ class Shape:
     mappings: dict[str, Any]
     source: Callable[[int, Language], Any]
     alphabet: tuple[str, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)  # of the source index
+    updated_every: int = 0  # which leaves deleted documents in the source index
 
     def generate(self, count: int) -> Iterator[Document]:
         language = Language(random.Random(1), *self.alphabet)
@@ -40,6 +42,8 @@ def quotation(number: int, language: Language) -> Any:
 
 
 PRODUCTS = Shape("products", MAPPINGS, product)
+ARCHIVED_PRODUCTS = replace(PRODUCTS, name="archived-products", settings={"codec": "best_compression"})
+UPDATED_PRODUCTS = replace(PRODUCTS, name="updated-products", updated_every=100)
 SPLIT_PRODUCTS = Shape("split-products", MAPPINGS, lambda *where: with_price_split(product(*where)))
 LOGS = Shape(
     "logs",

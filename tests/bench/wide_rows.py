@@ -13,8 +13,8 @@ from support.documents import doc
 
 from .copying import NATIVE, TUNED, Copy, native_reindex
 from .results import OURS, Outcome
-from .rig import Contenders, Rig, settle
-from .shapes import ESCAPES, LOGS, ORDERS, PRODUCTS, VECTORS, Shape
+from .rig import SHARDS, Contenders, Rig, settle
+from .shapes import ARCHIVED_PRODUCTS, ESCAPES, LOGS, ORDERS, PRODUCTS, UPDATED_PRODUCTS, VECTORS, Shape
 
 DAEMON_JOBS = 2
 REFRESHING = f"{NATIVE}, refreshing"  # as every verified job does
@@ -43,10 +43,15 @@ vectors = partial(other_shape, "Vectors of 384 numbers", VECTORS, 50, 1000)
 escapes = partial(other_shape, "Non-ASCII text full of escapes", ESCAPES, 10, 5000)
 
 
-def one_shard(rig: Rig) -> Outcome:
+def other_source(title: str, shape: Shape, shards: int, rig: Rig) -> Outcome:
     count = rig.share(2)
-    source = rig.source_index(rig.os3, count, shards=1)
-    return against_native(Copy(rig, rig.os3, source, count, shards=1, compared=()), "One large shard")
+    source = rig.source_index(rig.os3, count, shape, shards)
+    return against_native(Copy(rig, rig.os3, source, count, shards=shards, compared=()), title)
+
+
+one_shard = partial(other_source, "One large shard", PRODUCTS, 1)
+archived = partial(other_source, "A source with best_compression", ARCHIVED_PRODUCTS, SHARDS)
+updated = partial(other_source, "A source with 1% updated", UPDATED_PRODUCTS, SHARDS)
 
 
 def sparse_query(rig: Rig) -> Outcome:

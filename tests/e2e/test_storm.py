@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import pytest
 from support.documents import read_hits
-from support.fault_proxy import FaultProxy
+from support.fault_proxy import FaultProxy, is_document_page
 from support.interruption import QUICK_RETRY, Writer
 from support.programs import is_balanced
 from support.wait import wait_until
@@ -63,7 +63,11 @@ def test_nothing_is_lost_or_duplicated(programs, os3, seed):
 
     with FaultProxy(os3.url, seed) as proxy:
         rules = proxy.storm(chance=0.12)
-        with Writer(os3, source, DOCUMENTS, seed) as writer:
+        # A shard is swept only if it is still whole when the job opens it.
+        writes_at_once = rng.random() < 0.5
+        with Writer(
+            os3, source, DOCUMENTS, seed, lambda: writes_at_once or proxy.seen(is_document_page)
+        ) as writer:
             run = run_with_kills(programs, storm_job(kind, source, dest, file), proxy.url, rng)
             if kind != "follow":
                 run.wait()

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,15 @@ def halted(proxy: FaultProxy, bulks: int) -> Iterator[Any]:
 class Writer:
     """Updates, deletes and inserts at random, and remembers every version that it was acknowledged."""
 
-    def __init__(self, cluster: Cluster, index: str, documents: dict[str, Any], seed: int) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        index: str,
+        documents: dict[str, Any],
+        seed: int,
+        may_write: Callable[[], object] = lambda: True,
+    ) -> None:
+        self.may_write = may_write
         self.cluster = cluster
         self.index = index
         self.random = random.Random(seed)
@@ -78,7 +86,8 @@ class Writer:
 
     def keep_writing(self) -> None:
         while not self.stopping.wait(0.03):
-            self.change(10)
+            if self.may_write():
+                self.change(10)
 
     def __enter__(self) -> "Writer":
         self.thread.start()
