@@ -16,9 +16,6 @@
 #define PARTS_IN_TURN 4
 #define MOST_OPEN_PARTS 16
 
-/* While this many pages are on their way to the destination, a lane can afford to wait for a sweep. */
-#define PAGES_TO_SPARE 5
-
 /* A job that is over sooner is not worth a count for its progress bar. */
 #define COUNT_AFTER_MS 200
 
@@ -92,7 +89,6 @@ static void hand_out(ClusterSource *source, Part *part, Batch *batch) {
     source->last_served = part->number;
     source->huge_in_hand = part->huge;
     source->reading++;
-    source->unsettled++;
 }
 
 /* Returns 1 once the batch has a page to fetch, or 0 at the end. */
@@ -101,9 +97,7 @@ static int claim_page(ClusterSource *source, Batch *batch, Error *error) {
     int r = 0;
     while (r >= 0 && !all_done(source) && (r = stop_check(error)) == 0) {
         Part *spent = find_part(source, part_is_spent);
-        Part *readable = find_part(source, part_has_thrifty_page);
-        if (!readable && source->unsettled - source->reading < PAGES_TO_SPARE)
-            readable = find_part(source, part_has_page);
+        Part *readable = find_part(source, part_has_page);
         Part *waiting = next_to_open(source);
         if (spent) {
             r = run_step(source, spent, part_close, error);
@@ -140,7 +134,6 @@ static Range move_cursor(ClusterSource *source, const Claim *claim) {
     ranges_remove(&part->cursor.unread, passed);
     part->unsaved = true;
     part->unsettled--;
-    source->unsettled--;
     if (claim->huge)
         source->huge_in_hand = false;
     pthread_cond_broadcast(&source->changed);
@@ -151,13 +144,14 @@ static void settle(Source *base, const Batch *batch) {
     ClusterSource *source = (ClusterSource *)base;
     /* Held throughout, so that the part's next snapshot finds these marks. */
     LOCK_SCOPE(state_mutex(source->marks));
-    Range passed = move_cursor(source, batch->claim);
-    if (!claim_sweeps(batch->claim))
+    const Claim *claim = batch->claim;
+    Range passed = move_cursor(source, claim);
+    if (!claim_sweeps(claim))
         return;
     if (passed.start < passed.end)
         swept_forget(source->marks, batch->part, passed.start, passed.end);
     else
-        swept_note(source->marks, batch);
+        swept_note(source->marks, batch, claim->trusted_end);
 }
 
 static int save(Source *base, State *state, Error *error) {

@@ -49,6 +49,13 @@ void ranges_remove(RangeSet *set, Range range) {
     splice(set, first, past, rest, count);
 }
 
+bool ranges_contain(const RangeSet *set, int64_t value) {
+    for (size_t i = 0; i < set->count && set->items[i].start <= value; i++)
+        if (value < set->items[i].end)
+            return true;
+    return false;
+}
+
 void ranges_copy(RangeSet *set, const RangeSet *from) {
     set->count = 0;
     if (from->count > 0)

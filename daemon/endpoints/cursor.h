@@ -21,6 +21,7 @@ typedef struct RangeSet {
 
 void ranges_add(RangeSet *set, Range range);
 void ranges_remove(RangeSet *set, Range range);
+bool ranges_contain(const RangeSet *set, int64_t value);
 void ranges_copy(RangeSet *set, const RangeSet *from);
 void ranges_done(RangeSet *set);
 

@@ -25,13 +25,14 @@ typedef struct Survey {
 } Survey;
 
 typedef struct Sweep {
-    bool pays;
-    size_t document_bytes; /* the survey's */
-    bool owes_all;         /* every stored document is still to be read */
-    int64_t leftover_end;  /* below this lie the positions that an earlier snapshot may have swept */
-    Range band;            /* of positions; empty between bands */
-    RangeSet unclaimed;    /* of ordinals */
-    int64_t gapless_end;   /* the band holds every ordinal below this, or nearly */
+    bool pays; /* and so the whole snapshot is read in this way */
+    size_t full_page;
+    int64_t leftover_end; /* below this lie the positions that an earlier snapshot may have swept */
+
+    Range band;             /* of positions; empty between bands */
+    RangeSet unclaimed;     /* of ordinals */
+    int64_t documents_left; /* to claim in the band, by estimate */
+    bool in_run;            /* the last page had hardly a gap */
     unsigned unsettled;
 } Sweep;
 
@@ -88,7 +89,6 @@ typedef struct ClusterSource {
     unsigned most_open;
     unsigned reading;
     unsigned most_reading;
-    unsigned unsettled;
     bool huge_in_hand;
     uint64_t sequence;
     int64_t count_due_ms; /* when to ask how many documents there are; 0 for never */
@@ -99,9 +99,10 @@ typedef struct ClusterSource {
 typedef struct Claim {
     Part *part;
     const char *context;
-    Range band;    /* empty unless it is a page of a sweep */
-    Range window;  /* of positions, or in a sweep of ordinals */
-    Range covered; /* what the page turned out to hold in full */
+    Range band;          /* empty unless it is a page of a sweep */
+    Range window;        /* of positions, or in a sweep of ordinals */
+    Range covered;       /* what the page turned out to hold in full */
+    int64_t trusted_end; /* the cursor's */
     size_t page;
     size_t size;
     bool huge;
@@ -125,20 +126,18 @@ int part_close(ClusterSource *source, Part *part, Error *error);
 /* Closes the search context, if there is one. */
 void part_release(ClusterSource *source, Part *part);
 
-/* Lowers the size of a page to suit documents of this size. */
-void part_fit_page(Part *part, size_t document_bytes);
+/* How many documents of this size make a page. */
+size_t part_full_page(size_t document_bytes);
 
 /* With the mutex. */
 bool part_has_page(const Part *part);
-bool part_has_thrifty_page(const Part *part); /* one that does not forgo a sweep's gain */
 bool part_is_spent(const Part *part);
 Claim *part_claim(Part *part, Batch *batch);
 void part_note_trouble(Part *part, const Error *error);
 
 void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey);
 bool sweep_is_under_way(const Sweep *sweep);
-void sweep_start_band(Part *part, size_t page); /* if it is time for one */
-void sweep_claim(Sweep *sweep, Claim *claim);
+void sweep_claim(Part *part, Claim *claim, size_t ceiling);
 void sweep_account(Part *part, const Claim *claim, Batch *batch);
 Range sweep_settle(Sweep *sweep); /* gives the band if that is now complete */
 

@@ -70,7 +70,7 @@ static int start_snapshot(ClusterSource *source, Part *part, Survey survey, Erro
     for (size_t i = 0; i < part->unclaimed.count; i++)
         span += part->unclaimed.items[i].end - part->unclaimed.items[i].start;
     part->density = span > 0 ? (double)part->expected / (double)span : 1;
-    part_fit_page(part, survey.document_bytes);
+    part->page = MIN(part->page, part_full_page(survey.document_bytes));
     part->crowded.count = 0;
     part->delivered = 0;
     part->quiet_at = survey.checkpoint == survey.highest ? survey.highest : POSITION_UNKNOWN;

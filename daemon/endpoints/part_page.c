@@ -1,5 +1,5 @@
-/* Cutting an open part into pages. Windows of `_seq_no` are about a page wide, which keeps each search
- * cheap, and independent of each other, so that even a single shard is read in parallel. */
+/* Cutting an open part into pages. Windows of `_seq_no` are about a page wide, and independent of each other,
+ * so that even a single shard is read in parallel. */
 #include "endpoints/part.h"
 
 #include "base/lock.h"
@@ -21,11 +21,9 @@ bool part_has_page(const Part *part) {
         return false;
     if (part->cursor.scrolls)
         return part->reading == 0 && !part->scroll.exhausted;
-    return part->unclaimed.count > 0 || part->crowded.count > 0 || part->sweep.unclaimed.count > 0;
-}
-
-bool part_has_thrifty_page(const Part *part) {
-    return part_has_page(part) && (part->sweep.unclaimed.count > 0 || !sweep_is_under_way(&part->sweep));
+    if (sweep_is_under_way(&part->sweep))
+        return part->sweep.unclaimed.count > 0;
+    return part->unclaimed.count > 0 || part->crowded.count > 0;
 }
 
 /* A new snapshot waits until nothing of the old one is in flight, so two versions of a document never are. */
@@ -48,7 +46,7 @@ static void claim_window(Part *part, Claim *claim, size_t ceiling) {
     part->unsaved = true;
 }
 
-static size_t full_page(size_t document_bytes) {
+size_t part_full_page(size_t document_bytes) {
     return CLAMP(PAGE_BYTES / MAX(document_bytes, 1), 1, MOST_PAGE_DOCUMENTS);
 }
 
@@ -62,19 +60,15 @@ Claim *part_claim(Part *part, Batch *batch) {
     *claim = (Claim){.part = part,
                      .context = arena_copy(&batch->arena, slice_of(part->cursor.context)).data,
                      .page = MIN(part->page, ceiling),
+                     .trusted_end = part->cursor.trusted_end,
                      .huge = part->huge};
-    sweep_start_band(part, MIN(full_page(part->sweep.document_bytes), ceiling));
-    if (part->sweep.unclaimed.count > 0)
-        sweep_claim(&part->sweep, claim);
+    if (part->sweep.pays)
+        sweep_claim(part, claim, ceiling);
     else if (!part->cursor.scrolls)
         claim_window(part, claim, ceiling);
     part->reading++;
     part->unsettled++;
     return claim;
-}
-
-void part_fit_page(Part *part, size_t document_bytes) {
-    part->page = MIN(part->page, full_page(document_bytes));
 }
 
 static void shrink_pages(Part *part, const Claim *claim) {
@@ -104,9 +98,8 @@ static void account_for_window(Part *part, Claim *claim, Batch *batch) {
 static void account_for_page(Part *part, Claim *claim, Batch *batch) {
     if (batch->count > 0) {
         size_t document_bytes = batch->input.size / batch->count;
-        part->page = MIN(part->page * PAGE_GROWTH, full_page(document_bytes));
+        part->page = MIN(part->page * PAGE_GROWTH, part_full_page(document_bytes));
         part->huge = document_bytes > MOST_PAGE_BYTES / 2;
-        backoff_reset(&part->backoff);
     }
     if (claim_sweeps(claim))
         sweep_account(part, claim, batch);
@@ -180,12 +173,15 @@ int part_fetch(ClusterSource *source, Claim *claim, Batch *batch, Error *error) 
     int r = part->cursor.scrolls ? fetch_scroll(source, claim, batch, error)
                                  : fetch_from_snapshot(source, claim, batch, error);
     size_t fetched = batch->count;
-    if (r == 0 && !claim_sweeps(claim) && claim->window.start < part->sweep.leftover_end)
+    if (r == 0 && fetched > 0 && !part->cursor.scrolls && batch->hits[0].position < part->sweep.leftover_end)
         r = swept_leave_out(source->marks, batch, error);
 
     LOCK_SCOPE(&source->mutex);
     if (r == -ESTALE)
         part_note_trouble(part, error);
+    /* Reading a band again is no ground gained, or a page that always fails would be tried for ever. */
+    if (batch->count > 0 && !part->cursor.scrolls)
+        backoff_reset(&part->backoff);
     part->delivered += (int64_t)fetched;
     part->reading--;
     source->reading--;

@@ -1,73 +1,86 @@
-/* Reading a band of positions in the order in which its documents are stored. The server then unpacks each
- * compressed block once, where for a window it does so for every document. The cursor passes a band only as a
- * whole, so until then its settled documents are kept on record. */
+/* Reading a band of positions in the order in which its documents are stored. For a page without a gap the
+ * server unpacks each compressed block once; otherwise it does so for every document, at ten times the cost
+ * or more. The cursor passes a band only as a whole, so until then its settled documents are kept on record.
+ */
 #include "endpoints/part.h"
 
-/* An interruption has at most a band read again, and each band has a few pages that are no cheaper. */
-#define MOST_BAND_PAGES 128
-#define LEAST_BAND_PAGES 16
+/* An interruption has at most a band read again, and a band's edges leave gaps in a few dozen pages. */
+#define BAND_PAGES 1024
 
-/* One gap in a page, be it a deleted, nested or unwanted document, costs that page the whole gain. */
-#define LEAST_DOCUMENTS_PER_DELETED 10000
+/* Deletes tend to gather in a few segments. Past this, too much of each page would overlap the next. */
+#define LEAST_DOCUMENTS_PER_DELETED 20
 
-void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey) {
+static bool has_few_gaps(const Part *part, const Survey *survey) {
     const Search *search = &part->search;
-    bool in_any_order = !source->options.shard_read && !(search->job && search->job->max_docs > 0);
+    if (survey->deleted > survey->documents / LEAST_DOCUMENTS_PER_DELETED)
+        return false;
+    bool owes_all = part->expected == survey->documents;
+    /* A sorted index scatters any band over all of its storage. */
+    if (json_at(part->index->settings, "index.sort.field"))
+        return owes_all && (size_t)part->expected <= BAND_PAGES * part->sweep.full_page;
     bool narrowed = search->filter || search->ids || (search->job && search->job->source.query);
     bool may_be_nested = survey->documents > survey->highest + 1;
+    return owes_all || !(narrowed || may_be_nested);
+}
 
+void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey) {
+    const Job *job = part->search.job;
+    bool in_any_order = !source->options.shard_read && !(job && job->max_docs > 0);
     Sweep *sweep = &part->sweep;
     sweep->band = (Range){0};
     sweep->unclaimed.count = 0;
+    sweep->full_page = part_full_page(survey->document_bytes);
     sweep->leftover_end = part->cursor.handed_end;
-    sweep->document_bytes = survey->document_bytes;
-    sweep->owes_all = part->expected == survey->documents;
-    sweep->pays = cluster_can(search->cluster)->stored_order && in_any_order &&
-                  survey->checkpoint != POSITION_UNKNOWN &&
-                  survey->deleted <= survey->documents / LEAST_DOCUMENTS_PER_DELETED &&
-                  (sweep->owes_all || !(narrowed || may_be_nested));
+    sweep->pays = cluster_can(part->search.cluster)->stored_order && in_any_order &&
+                  survey->checkpoint != POSITION_UNKNOWN && has_few_gaps(part, survey);
 }
 
 bool sweep_is_under_way(const Sweep *sweep) {
     return sweep->band.start < sweep->band.end;
 }
 
-void sweep_start_band(Part *part, size_t page) {
+static void start_band(Part *part, size_t page) {
     Sweep *sweep = &part->sweep;
-    if (!sweep->pays || sweep_is_under_way(sweep) || part->unclaimed.count == 0 ||
-        part->unclaimed.items[0].start < sweep->leftover_end)
-        return;
-
     Range first = part->unclaimed.items[0];
-    double pages = (double)(first.end - first.start) * part->density / (double)page;
-    bool whole =
-        sweep->owes_all && first.start == 0 && part->unclaimed.count == 1 && pages <= MOST_BAND_PAGES;
-    sweep->owes_all = false;
-    if (!whole) {
-        /* Its pages come one after another, so some positions are left for lanes that cannot wait. */
-        double taken = MIN(pages * 3 / 4, MOST_BAND_PAGES);
-        if (taken < LEAST_BAND_PAGES)
-            return;
-        first.end = first.start + (int64_t)((double)(first.end - first.start) * taken / pages);
-        if (first.start == first.end)
-            return;
-    }
-    sweep->band = first;
-    sweep->gapless_end = whole ? part->expected : 0;
+    double most = (double)(BAND_PAGES * page) / part->density;
+    int64_t width = (int64_t)CLAMP(most, 1, (double)(first.end - first.start));
+    sweep->band = (Range){first.start, first.start + width};
+    sweep->documents_left = (int64_t)((double)width * part->density);
+    sweep->in_run = true;
     ranges_add(&sweep->unclaimed, (Range){0, POSITION_END});
-    ranges_remove(&part->unclaimed, first);
+    ranges_remove(&part->unclaimed, sweep->band);
 }
 
-void sweep_claim(Sweep *sweep, Claim *claim) {
-    claim->band = sweep->band;
+void sweep_claim(Part *part, Claim *claim, size_t ceiling) {
+    Sweep *sweep = &part->sweep;
+    if (!sweep_is_under_way(sweep))
+        start_band(part, MIN(sweep->full_page, ceiling));
     claim->size = claim->page;
     claim->window = sweep->unclaimed.items[0];
-    /* Where the next page begins is known beforehand only as far as there are no gaps. */
-    int64_t end = claim->window.start + (int64_t)claim->page;
-    if (end <= sweep->gapless_end)
-        claim->window.end = MIN(claim->window.end, end);
+    sweep->documents_left -= (int64_t)claim->size;
+    /* Only within a run is it known where the next page begins, so that another lane can fetch it now. */
+    if (sweep->in_run && sweep->documents_left >= 0)
+        claim->window.end = MIN(claim->window.end, claim->window.start + (int64_t)claim->size);
+    claim->band = sweep->band;
     ranges_remove(&sweep->unclaimed, claim->window);
     sweep->unsettled++;
+}
+
+/* After a gap a page reaches past its window. It keeps what no other page has been given. */
+static void take_ordinals(Sweep *sweep, const Claim *claim, Batch *batch) {
+    Range read = {claim->window.start, POSITION_END};
+    if (batch->count >= claim->size)
+        read.end = (int64_t)batch->hits[batch->count - 1].ordinal + 1;
+    sweep->in_run = read.end - read.start <= (int64_t)(claim->size + claim->size / 8);
+
+    ranges_add(&sweep->unclaimed, claim->window);
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        if (ranges_contain(&sweep->unclaimed, batch->hits[i].ordinal))
+            batch->hits[kept++] = batch->hits[i];
+    batch->count = kept;
+    ranges_remove(&sweep->unclaimed, read);
+    sweep->documents_left += (int64_t)(claim->size - MIN(kept, claim->size));
 }
 
 static int compare_positions(const void *a, const void *b) {
@@ -75,21 +88,20 @@ static int compare_positions(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-void sweep_account(Part *part, const Claim *claim, Batch *batch) {
-    if (batch->count >= claim->size)
-        ranges_add(&part->sweep.unclaimed,
-                   (Range){(int64_t)batch->hits[batch->count - 1].ordinal + 1, claim->window.end});
-    while (batch->count > 0 && batch->hits[batch->count - 1].ordinal >= claim->window.end)
-        batch->count--;
-    if (batch->count == 0)
-        return;
-
-    /* The ledger and the marks rely on it. Mostly the page is in that order as it comes. */
+/* The ledger and the marks rely on it. Mostly a page is in that order as it comes. */
+static void sort_by_position(Batch *batch) {
     size_t rising = 1;
     while (rising < batch->count && batch->hits[rising - 1].position <= batch->hits[rising].position)
         rising++;
     if (rising < batch->count)
         qsort(batch->hits, batch->count, sizeof *batch->hits, compare_positions);
+}
+
+void sweep_account(Part *part, const Claim *claim, Batch *batch) {
+    take_ordinals(&part->sweep, claim, batch);
+    if (batch->count == 0)
+        return;
+    sort_by_position(batch);
     part->cursor.handed_end = MAX(part->cursor.handed_end, batch->hits[batch->count - 1].position + 1);
     part->unsaved = true;
 }

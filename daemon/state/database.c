@@ -8,6 +8,7 @@
 #include "base/memory.h"
 
 #define STATE_FORMAT 1
+#define LEAST_PAGES_TO_GIVE_BACK 64
 
 static const char SETTINGS[] = "PRAGMA locking_mode = EXCLUSIVE;"
                                "PRAGMA journal_mode = WAL;"
@@ -32,6 +33,7 @@ typedef struct Prepared {
 
 struct State {
     char *path;
+    bool temporary;
     sqlite3 *db;
     pthread_mutex_t mutex;
     Prepared *prepared;
@@ -148,14 +150,14 @@ int64_t db_number_values(State *state, const char *sql, const DbValue *values) {
     return db_next(&rows) ? db_int(&rows, 0) : 0;
 }
 
-static int open_file(State *state, bool temporary, Error *error) {
-    if (!temporary) {
+static int open_file(State *state, Error *error) {
+    if (!state->temporary) {
         /* Rejects hold documents. SQLite gives its journal the database's mode. */
         _cleanup_close_ int fd = open(state->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
         if (fd < 0)
             return error_from_errno(error, "could not open \"%s\": %m", state->path);
     }
-    check(state, sqlite3_open_v2(temporary ? "" : state->path, &state->db,
+    check(state, sqlite3_open_v2(state->temporary ? "" : state->path, &state->db,
                                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL));
     execute(state, SETTINGS);
 
@@ -173,22 +175,35 @@ static int open_file(State *state, bool temporary, Error *error) {
 int state_open(const char *folder, State **ret_state, Error *error) {
     _cleanup_(state_closep) State *state = xcalloc(1, sizeof *state);
     state->path = folder ? xasprintf("%s/" STATE_FILE, folder) : xstrdup("a temporary file");
+    state->temporary = !folder;
 
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&state->mutex, &recursive);
 
-    int r = open_file(state, !folder, error);
-    if (r < 0)
+    int r = open_file(state, error);
+    if (r < 0) {
+        state->failure = *error; /* so that closing leaves the file alone */
         return r;
+    }
     *ret_state = TAKE_PTR(state);
     return 0;
+}
+
+/* A finished job's folder is kept for long, and would keep the room that its sweeps took. */
+static void give_back_room(State *state) {
+    if (state->temporary || state->failure.code < 0 || !sqlite3_get_autocommit(state->db))
+        return;
+    int64_t unused = db_number(state, "PRAGMA freelist_count", DB_NULL);
+    if (unused >= LEAST_PAGES_TO_GIVE_BACK && unused > db_number(state, "PRAGMA page_count", DB_NULL) / 2)
+        execute(state, "VACUUM");
 }
 
 void state_close(State *state) {
     if (!state)
         return;
+    give_back_room(state);
     for (size_t i = 0; i < state->prepared_count; i++)
         sqlite3_finalize(state->prepared[i].statement);
     sqlite3_close(state->db);

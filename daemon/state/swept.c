@@ -21,16 +21,20 @@ int swept_open(State *state, Error *error) {
     return db_status(state, error);
 }
 
-void swept_note(State *state, const Batch *batch) {
-    if (batch->count == 0)
+void swept_note(State *state, const Batch *batch, int64_t trusted_end) {
+    /* Past the global checkpoint, a new primary may give a position to another version of the document. */
+    size_t count = batch->count;
+    while (count > 0 && batch->hits[count - 1].position >= trusted_end)
+        count--;
+    if (count == 0)
         return;
-    _cleanup_free_ Mark *marks = xcalloc(batch->count, sizeof *marks);
-    for (size_t i = 0; i < batch->count; i++)
+    _cleanup_free_ Mark *marks = xcalloc(count, sizeof *marks);
+    for (size_t i = 0; i < count; i++)
         marks[i] = mark_of(&batch->hits[i]);
     LOCK_SCOPE(state_mutex(state));
     db_run(state, "INSERT INTO swept VALUES(?, ?, ?, ?)", DB_INT(batch->part), DB_INT(marks[0].position),
-           DB_INT(marks[batch->count - 1].position),
-           DB_BYTES(((Slice){(const char *)marks, batch->count * sizeof *marks})));
+           DB_INT(marks[count - 1].position),
+           DB_BYTES(((Slice){(const char *)marks, count * sizeof *marks})));
 }
 
 static void drop_marked(Batch *batch, Slice marks) {
@@ -40,9 +44,8 @@ static void drop_marked(Batch *batch, Slice marks) {
         memcpy(&mark, marks.data + at, sizeof mark);
         while (first < past && first->position < mark.position)
             first++;
-        /* Past the global checkpoint, a new primary may have given the position to another version. */
         for (Hit *hit = first; hit < past && hit->position == mark.position; hit++)
-            if (!hit->revisited && mark_of(hit).key == mark.key)
+            if (mark_of(hit).key == mark.key)
                 hit->outcome = OUTCOME_DROPPED;
     }
 }

@@ -7,7 +7,7 @@
 int swept_open(State *state, Error *error);
 
 /* These two take a batch that is sorted by position. A failure to note or forget sticks to the state. */
-void swept_note(State *state, const Batch *batch);
+void swept_note(State *state, const Batch *batch, int64_t trusted_end);
 int swept_leave_out(State *state, Batch *batch, Error *error);
 
 /* The cursor has passed the part's positions from `start` up to but without `end`. */

@@ -98,9 +98,9 @@ def test_a_shrunk_index_whose_sequence_numbers_repeat(programs, cluster, size, r
     settings = {"number_of_shards": 1, "number_of_replicas": 0, "blocks.write": None}
     cluster.post(f"{wide}/_shrink/{source}?wait_for_active_shards=1", {"settings": settings})
     cluster.load(source, {f"new{n}": {"n": n} for n in range(10)})
-    if reader == "windows":
-        cluster.load(source, {"new0": {"n": "0"}})
     job = {"source": {"index": source, "size": size}, "dest": {"index": dest}, "verify": "full"}
+    if reader == "windows":
+        job["max_docs"] = 1000
     assert programs.run(job, url=cluster.url).ok().report["total"] == 310
     assert identities(cluster, dest) == identities(cluster, source)
 

@@ -3,9 +3,11 @@
 import random
 
 import pytest
-from support.fault_proxy import FaultProxy, is_bulk, is_document_page
+from support.fault_proxy import FaultProxy, is_bulk, is_document_page, partial_page
 from support.interruption import QUICK_RETRY, checkpointed, halted
+from support.wait import wait_until
 
+BAND_PAGES = 1024
 SCATTERED = {
     "mappings": {"properties": {"rank": {"type": "double"}}},
     "settings": {"sort.field": "rank"},
@@ -59,16 +61,28 @@ def test_killed_within_a_band(programs, cluster, keys):
 
 
 @pytest.mark.threaded
-def test_large_shard_goes_band_by_band_and_repeats_at_most_one(programs, os3):
-    documents, size = ranked(2500), 5
-    job = copy_job(os3, os3.create("source", documents, **SCATTERED), size)
+def test_shard_goes_band_by_band_and_a_finished_one_is_not_read_again(programs, os3):
+    documents = ranked(BAND_PAGES + 100)
+    job = copy_job(os3, os3.create("source", documents, **SCATTERED), 1)
     with FaultProxy(os3.url) as proxy:
-        # Slow enough for the first band to be in a checkpoint.
-        state = kill_after(programs, proxy, job | {"requests_per_second": 1000}, bulks=350)
-        assert len({str(page.json["query"]) for page in proxy.seen(is_sweep)}) > 1
-        owed, read_before = len(documents) - checkpointed(state), len(proxy.seen(is_document_page))
-        assert_resumes_exactly(programs, os3, proxy, job, state, documents)
-        assert len(proxy.seen(is_document_page)) - read_before <= owed / size + 128 + 8
+        with halted(proxy, bulks=BAND_PAGES + 20):
+            first = programs.start(job, url=proxy.url)
+            wait_until(lambda: checkpointed(first.state) > BAND_PAGES, "the second band")
+            first.kill()
+        read_before = len(proxy.seen(is_document_page))
+        assert_resumes_exactly(programs, os3, proxy, job, first.state, documents)
+        assert len(proxy.seen(is_document_page)) - read_before < BAND_PAGES / 2
+
+
+def test_page_that_always_fails_ends_the_job_though_its_band_begins_well(programs, os3):
+    job = copy_job(os3, os3.create("source", ranked(500)), 50, retry=QUICK_RETRY | {"max": 3})
+
+    def is_late(request):
+        return is_sweep(request) and request.json.get("search_after", [0])[0] > 200
+
+    with FaultProxy(os3.url) as proxy:
+        proxy.on(is_late, partial_page(), times=None)
+        assert "failed on a shard" in programs.run(job, url=proxy.url).expect(1).report["error"]
 
 
 def test_twin_of_a_swept_document_is_still_owed(programs, os3):
@@ -83,17 +97,23 @@ def test_twin_of_a_swept_document_is_still_owed(programs, os3):
         assert_resumes_exactly(programs, os3, proxy, job, state, documents)
 
 
-def test_page_that_skips_a_deleted_document_does_not_overlap_the_next(programs, os3):
-    documents = ranked(11_000)
+@pytest.mark.threaded
+@pytest.mark.parametrize("deleted", [range(7, 6000, 60), range(2000, 2130)], ids=["spread", "together"])
+def test_pages_that_skip_deleted_documents_do_not_overlap(programs, os3, deleted):
+    documents = ranked(6000)
     source = os3.create("source", documents)
-    os3.delete(f"{source}/_doc/7?refresh")
-    del documents["7"]
-    # The delete also leaves a tombstone, and a sweep wants 10,000 documents for each gap.
-    os3.load(source, more := {f"more{n}": {} for n in range(10_000)})
+    os3.post(f"{source}/_delete_by_query?refresh", {"query": {"ids": {"values": list(deleted)}}})
     with FaultProxy(os3.url) as proxy:
-        report = programs.run(copy_job(os3, source, 1000), url=proxy.url).ok().report
+        report = programs.run(copy_job(os3, source, 40), url=proxy.url).ok().report
         assert all(map(is_sweep, proxy.seen(is_document_page)))
-    assert (report["total"], report["created"]) == (len(documents | more), len(documents | more))
+    assert report["total"] == report["created"] == len(documents) - len(deleted)
+    assert os3.sources(os3.name("dest")) == os3.sources(source)
+
+
+def test_finished_job_gives_back_the_room_of_its_marks(programs, os3):
+    documents = ranked(40_000)
+    result = programs.run(copy_job(os3, os3.create("source", documents), 1000), url=os3.url).ok()
+    assert sum(file.stat().st_size for file in result.state.glob("state.db*")) < 4 * len(documents)
 
 
 @pytest.mark.parametrize("gaps", ["deleted", "nested", "unwanted"])
@@ -103,7 +123,7 @@ def test_shard_with_many_gaps_is_read_by_windows(programs, os3, gaps):
     source = os3.create("source", documents, mappings=mappings)
     job = copy_job(os3, source, 20)
     if gaps == "deleted":
-        os3.delete(f"{source}/_doc/0?refresh")
+        os3.post(f"{source}/_delete_by_query?refresh", {"query": {"range": {"n": {"lt": 60}}}})
     elif gaps == "unwanted":
         job["source"]["query"] = {"range": {"n": {"gt": 0}}}
     with FaultProxy(os3.url) as proxy:

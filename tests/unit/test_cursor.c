@@ -20,6 +20,8 @@ static void assert_same(const RangeSet *set, const bool *flags) {
             covered[position] = true;
     }
     assert_memory_equal(covered, flags, sizeof covered);
+    for (int64_t position = 0; position < POSITIONS; position++)
+        assert_int_equal(ranges_contain(set, position), flags[position]);
 }
 
 static void ranges_match_flags(void **unused) {
