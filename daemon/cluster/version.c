@@ -38,7 +38,7 @@ static const struct {
     {FEATURE(refuses_partial),     FROM(6, 3),   ALL,  ALL,          ALL},
     {FEATURE(track_total_hits),    FROM(6, 0),   ALL,  ALL,          ALL},
     {FEATURE(seq_no),              FROM(6, 7),   NONE, ALL,          NONE},
-    {FEATURE(stored_order),        NONE,         NONE, FROM(2, 19),  NONE},
+    {FEATURE(stored_order),        FROM(8, 0),   NONE, ALL,          NONE},
     {FEATURE(exclude_vectors),     FROM(9, 2),   ALL,  NONE,         NONE},
     {FEATURE(inference_fields),    FROM(9, 2),   ALL,  NONE,         NONE},
     {FEATURE(many_types),          BEFORE(6, 0), NONE, NONE,         NONE},

@@ -36,7 +36,7 @@ typedef struct Features {
     bool refuses_partial; /* allow_partial_search_results=false */
     bool track_total_hits;
     bool seq_no;           /* "seq_no_primary_term":true, and sorting and ranges on _seq_no */
-    bool stored_order;     /* a point in time can be paged by _doc, and adds no sort key of its own */
+    bool stored_order;     /* search_after on _doc is quick, and skips nothing (Lucene 9) */
     bool exclude_vectors;  /* it may hide vectors unless asked with "_source":{"exclude_vectors":false} */
     bool inference_fields; /* which then adds `_inference_fields`, unless that is in `excludes` */
     const PitApi *pit;     /* NULL where there is none */

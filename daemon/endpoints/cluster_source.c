@@ -151,7 +151,8 @@ static void settle(Source *base, const Batch *batch) {
     if (passed.start < passed.end)
         swept_forget(source->marks, batch->part, passed.start, passed.end);
     else
-        swept_note(source->marks, batch, claim->trusted_end);
+        swept_note(source->marks, batch,
+                   claim->trusted_end == POSITION_UNKNOWN ? POSITION_END : claim->trusted_end);
 }
 
 static int save(Source *base, State *state, Error *error) {

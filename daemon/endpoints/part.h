@@ -32,7 +32,7 @@ typedef struct Sweep {
     Range band;             /* of positions; empty between bands */
     RangeSet unclaimed;     /* of ordinals */
     int64_t documents_left; /* to claim in the band, by estimate */
-    bool in_run;            /* the last page had hardly a gap */
+    double stride;          /* ordinals for each wanted document, lately */
     unsigned unsettled;
 } Sweep;
 

@@ -7,20 +7,21 @@
 /* An interruption has at most a band read again, and a band's edges leave gaps in a few dozen pages. */
 #define BAND_PAGES 1024
 
-/* Deletes tend to gather in a few segments. Past this, too much of each page would overlap the next. */
+/* Deletes tend to gather in a few segments. Past this they are taken to be everywhere. */
 #define LEAST_DOCUMENTS_PER_DELETED 20
 
-static bool has_few_gaps(const Part *part, const Survey *survey) {
-    const Search *search = &part->search;
+/* Among gaps a window is cut a little short, since what its page leaves over takes a search of its own. */
+#define WINDOW_SHARE 0.97
+
+/* Where every page would have a gap, windows cost the same, and none has to be read again. */
+static bool may_have_runs(const Part *part, const Survey *survey) {
     if (survey->deleted > survey->documents / LEAST_DOCUMENTS_PER_DELETED)
         return false;
-    bool owes_all = part->expected == survey->documents;
     /* A sorted index scatters any band over all of its storage. */
     if (json_at(part->index->settings, "index.sort.field"))
-        return owes_all && (size_t)part->expected <= BAND_PAGES * part->sweep.full_page;
-    bool narrowed = search->filter || search->ids || (search->job && search->job->source.query);
-    bool may_be_nested = survey->documents > survey->highest + 1;
-    return owes_all || !(narrowed || may_be_nested);
+        return (size_t)part->expected <= BAND_PAGES * part->sweep.full_page;
+    bool has_nested = survey->documents > MAX(survey->highest + 1, part->expected);
+    return !has_nested;
 }
 
 void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey) {
@@ -31,8 +32,9 @@ void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey
     sweep->unclaimed.count = 0;
     sweep->full_page = part_full_page(survey->document_bytes);
     sweep->leftover_end = part->cursor.handed_end;
-    sweep->pays = cluster_can(part->search.cluster)->stored_order && in_any_order &&
-                  survey->checkpoint != POSITION_UNKNOWN && has_few_gaps(part, survey);
+    sweep->pays =
+        cluster_can(part->search.cluster)->stored_order && in_any_order && may_have_runs(part, survey);
+    sweep->stride = MAX((double)(survey->documents + survey->deleted) / (double)MAX(part->expected, 1), 1);
 }
 
 bool sweep_is_under_way(const Sweep *sweep) {
@@ -46,7 +48,6 @@ static void start_band(Part *part, size_t page) {
     int64_t width = (int64_t)CLAMP(most, 1, (double)(first.end - first.start));
     sweep->band = (Range){first.start, first.start + width};
     sweep->documents_left = (int64_t)((double)width * part->density);
-    sweep->in_run = true;
     ranges_add(&sweep->unclaimed, (Range){0, POSITION_END});
     ranges_remove(&part->unclaimed, sweep->band);
 }
@@ -55,23 +56,27 @@ void sweep_claim(Part *part, Claim *claim, size_t ceiling) {
     Sweep *sweep = &part->sweep;
     if (!sweep_is_under_way(sweep))
         start_band(part, MIN(sweep->full_page, ceiling));
-    claim->size = claim->page;
     claim->window = sweep->unclaimed.items[0];
+    double width = (double)(claim->window.end - claim->window.start);
+    claim->size = (size_t)MIN(MIN(width, width / sweep->stride * 1.25 + 1), (double)claim->page);
     sweep->documents_left -= (int64_t)claim->size;
-    /* Only within a run is it known where the next page begins, so that another lane can fetch it now. */
-    if (sweep->in_run && sweep->documents_left >= 0)
-        claim->window.end = MIN(claim->window.end, claim->window.start + (int64_t)claim->size);
+    /* A guess at where the next page begins lets another lane fetch that now. */
+    double reach = (double)claim->page * MAX(sweep->stride * WINDOW_SHARE, 1);
+    if (sweep->documents_left >= 0 && reach < width)
+        claim->window.end = claim->window.start + (int64_t)reach;
     claim->band = sweep->band;
     ranges_remove(&sweep->unclaimed, claim->window);
     sweep->unsettled++;
 }
 
-/* After a gap a page reaches past its window. It keeps what no other page has been given. */
+/* A page may end before its window or reach past it. It keeps what no other page has been given. */
 static void take_ordinals(Sweep *sweep, const Claim *claim, Batch *batch) {
     Range read = {claim->window.start, POSITION_END};
     if (batch->count >= claim->size)
         read.end = (int64_t)batch->hits[batch->count - 1].ordinal + 1;
-    sweep->in_run = read.end - read.start <= (int64_t)(claim->size + claim->size / 8);
+    if (batch->count > 1)
+        sweep->stride = (double)(batch->hits[batch->count - 1].ordinal - batch->hits[0].ordinal) /
+                        (double)(batch->count - 1);
 
     ranges_add(&sweep->unclaimed, claim->window);
     size_t kept = 0;

@@ -24,9 +24,13 @@ class Shape:
         return (Document(f"p{number}", compact(self.source(number, language))) for number in range(count))
 
 
+def logged_at(number: int) -> int:
+    return 1_700_000_000_000 + number * 37
+
+
 def log_line(number: int, language: Language) -> Any:
     level = language.rng.choice(("info", "info", "warn", "error"))
-    return {"at": 1_700_000_000_000 + number * 37, "level": level, "message": language.phrase(7)}
+    return {"at": logged_at(number), "level": level, "message": language.phrase(7)}
 
 
 def order(number: int, language: Language) -> Any:
@@ -42,7 +46,6 @@ def quotation(number: int, language: Language) -> Any:
 
 
 PRODUCTS = Shape("products", MAPPINGS, product)
-ARCHIVED_PRODUCTS = replace(PRODUCTS, name="archived-products", settings={"codec": "best_compression"})
 UPDATED_PRODUCTS = replace(PRODUCTS, name="updated-products", updated_every=100)
 SPLIT_PRODUCTS = Shape("split-products", MAPPINGS, lambda *where: with_price_split(product(*where)))
 LOGS = Shape(
@@ -50,6 +53,7 @@ LOGS = Shape(
     {"properties": fields("date", "at") | fields("keyword", "level") | fields("text", "message")},
     log_line,
 )
+ARCHIVED_LOGS = replace(LOGS, name="archived-logs", settings={"codec": "best_compression"})
 ORDERS = Shape("orders", {"properties": fields("long", "order") | {"lines": MAPPINGS}}, order)
 VECTORS = Shape(
     "vectors",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from support.catalogue import MAPPINGS, PRICE_SCRIPT, PRICE_SPLIT
 from support.daemon import Daemon
@@ -14,7 +15,17 @@ from support.documents import doc
 from .copying import NATIVE, TUNED, Copy, native_reindex
 from .results import OURS, Outcome
 from .rig import SHARDS, Contenders, Rig, settle
-from .shapes import ARCHIVED_PRODUCTS, ESCAPES, LOGS, ORDERS, PRODUCTS, UPDATED_PRODUCTS, VECTORS, Shape
+from .shapes import (
+    ARCHIVED_LOGS,
+    ESCAPES,
+    LOGS,
+    ORDERS,
+    PRODUCTS,
+    UPDATED_PRODUCTS,
+    VECTORS,
+    Shape,
+    logged_at,
+)
 
 DAEMON_JOBS = 2
 REFRESHING = f"{NATIVE}, refreshing"  # as every verified job does
@@ -27,10 +38,12 @@ def against_native(copy: Copy, title: str) -> Outcome:
     return outcome
 
 
-def other_shape(title: str, shape: Shape, divisor: int, tuned_page: int, rig: Rig) -> Outcome:
-    count = rig.share(divisor)
+def other_shape(
+    title: str, shape: Shape, divisor: int, tuned_page: int, rig: Rig, query: Any = None
+) -> Outcome:
+    source = rig.source_index(rig.os3, rig.share(divisor), shape)
     copy = Copy(
-        rig, rig.os3, rig.source_index(rig.os3, count, shape), count, shape=shape, tuned_page=tuned_page
+        rig, rig.os3, source, rig.os3.count(source, query), query=query, shape=shape, tuned_page=tuned_page
     )
     copy.transform = {"set": {"field": "migrated", "value": True}}
     copy.script = "ctx._source.migrated = true"
@@ -43,6 +56,11 @@ vectors = partial(other_shape, "Vectors of 384 numbers", VECTORS, 50, 1000)
 escapes = partial(other_shape, "Non-ASCII text full of escapes", ESCAPES, 10, 5000)
 
 
+def time_range(rig: Rig) -> Outcome:
+    query = {"range": {"at": {"gte": logged_at(rig.share(2))}}}
+    return other_shape("The later half of logs with best_compression", ARCHIVED_LOGS, 1, 10_000, rig, query)
+
+
 def other_source(title: str, shape: Shape, shards: int, rig: Rig) -> Outcome:
     count = rig.share(2)
     source = rig.source_index(rig.os3, count, shape, shards)
@@ -50,15 +68,17 @@ def other_source(title: str, shape: Shape, shards: int, rig: Rig) -> Outcome:
 
 
 one_shard = partial(other_source, "One large shard", PRODUCTS, 1)
-archived = partial(other_source, "A source with best_compression", ARCHIVED_PRODUCTS, SHARDS)
 updated = partial(other_source, "A source with 1% updated", UPDATED_PRODUCTS, SHARDS)
 
 
-def sparse_query(rig: Rig) -> Outcome:
+def by_query(title: str, terms: dict[str, Any], rig: Rig) -> Outcome:
     source = rig.source_index(rig.os3, rig.documents)
-    query = {"bool": {"filter": [{"term": {"qty": 7}}, {"term": {"in_stock": "yes"}}]}}
-    copy = Copy(rig, rig.os3, source, rig.os3.count(source, query), query=query)
-    return against_native(copy, "A query that matches 0.1%")
+    query = {"bool": {"filter": [{"term": {field: value}} for field, value in terms.items()]}}
+    return against_native(Copy(rig, rig.os3, source, rig.os3.count(source, query), query=query), title)
+
+
+broad_query = partial(by_query, "A query that matches about half", {"in_stock": "yes"})
+sparse_query = partial(by_query, "A query that matches 0.1%", {"in_stock": "yes", "qty": 7})
 
 
 def add_template(rig: Rig, label: str) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from support.client import escape
 from support.documents import doc
+from support.interruption import rule_out_sweeps
 
 AWKWARD_IDS = ["a/b", "a%2Fb", 'q"\\', "_search", "line\nbreak", " padded ", "a+b?c#d", "..", "é😀", "x" * 512]
 
@@ -100,7 +101,7 @@ def test_a_shrunk_index_whose_sequence_numbers_repeat(programs, cluster, size, r
     cluster.load(source, {f"new{n}": {"n": n} for n in range(10)})
     job = {"source": {"index": source, "size": size}, "dest": {"index": dest}, "verify": "full"}
     if reader == "windows":
-        job["max_docs"] = 1000
+        rule_out_sweeps(cluster, source)
     assert programs.run(job, url=cluster.url).ok().report["total"] == 310
     assert identities(cluster, dest) == identities(cluster, source)
 

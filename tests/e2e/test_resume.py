@@ -21,13 +21,13 @@ from support.fault_proxy import (
     refuse,
     stall,
 )
-from support.interruption import QUICK_RETRY, Writer, checkpointed, halted
+from support.interruption import QUICK_RETRY, Writer, checkpointed, halted, rule_out_sweeps
 from support.programs import BUILD, is_balanced
 from support.wait import wait_until
 
 COUNT = 1200
 DOCUMENTS = {str(n): {"n": n} for n in range(COUNT)}
-READERS = {"sweep": {}, "scroll": {"sort": "_doc"}, "windows": {"query": {"range": {"n": {"gte": 0}}}}}
+READERS = {"sweep": {}, "scroll": {"sort": "_doc"}, "windows": {}}
 
 
 @pytest.fixture
@@ -40,8 +40,7 @@ def proxy(os3):
 def source(os3, request):
     index = os3.create("source", DOCUMENTS, shards=2)
     if "reader" in request.fixturenames and request.getfixturevalue("reader") == "windows":
-        # A shard is not swept if the query leaves some of it out.
-        os3.load(index, {f"unwanted{n}": {"n": -1} for n in range(20)})
+        rule_out_sweeps(os3, index)
     return index
 
 
@@ -79,6 +78,10 @@ def test_everything_killed(programs, os3, proxy, source, reader, op_type):
     assert_exact(programs.run(job, url=proxy.url, state=first.state), os3)
     resent = sum(len(request.bulk_items()) for request in proxy.seen(is_bulk)[sent_before:])
     assert resent == COUNT - done
+    by_windows = [
+        page for page in proxy.seen(is_document_page) if "_doc" not in page.json.get("sort", ["_doc"])
+    ]
+    assert bool(by_windows) == (reader == "windows")
     assert open_contexts(os3, source) == 0
 
 
@@ -241,10 +244,11 @@ def test_context_expires_while_the_destination_stalls(programs, os3, proxy, sour
 @pytest.mark.parametrize("reader", READERS)
 def test_tiny_documents_then_large_ones(programs, os3, reader):
     mappings = {"properties": {"text": {"type": "keyword", "index": False, "doc_values": False}}}
-    documents = DOCUMENTS | {f"big{n}": {"n": n, "text": "x" * 1_000_000} for n in range(30)}
-    documents["huge"] = {"n": 0, "text": "y" * 17_000_000}
-    unwanted = {"unwanted": {"n": -1}} if reader == "windows" else {}
-    source = os3.create("source", documents | unwanted, mappings=mappings)
+    documents = DOCUMENTS | {f"big{n}": {"text": "x" * 1_000_000} for n in range(30)}
+    documents["huge"] = {"text": "y" * 17_000_000}
+    source = os3.create("source", documents, mappings=mappings)
+    if reader == "windows":
+        rule_out_sweeps(os3, source)
     job = {"source": {"index": source} | READERS[reader], "dest": {"index": os3.name("dest")}}
     assert programs.run(job | {"verify": "full"}, url=os3.url).ok().report["created"] == len(documents)
     assert os3.count(os3.name("dest")) == len(documents)

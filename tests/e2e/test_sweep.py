@@ -1,4 +1,4 @@
-"""Shards without gaps are read in stored order, which need not be the order of their positions."""
+"""Most shards are read in stored order, which need not be the order of their positions."""
 
 import random
 
@@ -116,19 +116,36 @@ def test_finished_job_gives_back_the_room_of_its_marks(programs, os3):
     assert sum(file.stat().st_size for file in result.state.glob("state.db*")) < 4 * len(documents)
 
 
-@pytest.mark.parametrize("gaps", ["deleted", "nested", "unwanted"])
-def test_shard_with_many_gaps_is_read_by_windows(programs, os3, gaps):
+@pytest.mark.threaded
+@pytest.mark.parametrize("wanted", ["thin", "stretches", "end"])
+def test_query_gets_each_match_once_and_little_is_fetched_twice(programs, os3, wanted):
+    dice = random.Random(2)
+    rule = {
+        "thin": lambda n: dice.random() < 0.3,
+        "stretches": lambda n: n // 700 % 3 == 1,
+        "end": lambda n: n > 6000,
+    }[wanted]
+    documents = {str(n): {"wanted": rule(n)} for n in range(9000)}
+    matches = {id: source for id, source in documents.items() if source["wanted"]}
+    job = copy_job(os3, os3.create("source", documents), 50)
+    job["source"]["query"] = {"term": {"wanted": True}}
+    with FaultProxy(os3.url) as proxy:
+        report = programs.run(job, url=proxy.url).ok().report
+        assert len(matches) <= sum(page.json["size"] for page in proxy.seen(is_sweep)) < 2 * len(matches)
+    assert report["total"] == report["created"] == len(matches)
+    assert os3.sources(os3.name("dest")) == matches
+
+
+@pytest.mark.parametrize("gaps", ["deleted", "nested"])
+def test_shard_with_gaps_everywhere_is_read_by_windows(programs, os3, gaps):
     mappings = {"properties": {"lines": {"type": "nested" if gaps == "nested" else "object"}}}
     documents = {str(n): {"n": n, "lines": [{"a": 1}]} for n in range(1000)}
     source = os3.create("source", documents, mappings=mappings)
-    job = copy_job(os3, source, 20)
     if gaps == "deleted":
         os3.post(f"{source}/_delete_by_query?refresh", {"query": {"range": {"n": {"lt": 60}}}})
-    elif gaps == "unwanted":
-        job["source"]["query"] = {"range": {"n": {"gt": 0}}}
     with FaultProxy(os3.url) as proxy:
-        assert programs.run(job, url=proxy.url).ok().report["created"] == os3.count(
-            source, job["source"].get("query")
+        assert programs.run(copy_job(os3, source, 20), url=proxy.url).ok().report["created"] == os3.count(
+            source
         )
         assert not proxy.seen(is_sweep)
 

@@ -32,6 +32,15 @@ def checkpointed(folder: Path) -> int:
     return int(json.loads(books)["copy"]["total"])
 
 
+def rule_out_sweeps(cluster: Cluster, index: str) -> None:
+    """Leave so many deleted documents in the index that it is read by windows."""
+    cluster.put(f"{index}/_mapping", {"properties": {"filler": {"type": "nested"}}})
+    cluster.load(index, {f"filler{n}": {"filler": [{}] * 30} for n in range(20)})
+    cluster.post(
+        f"{index}/_delete_by_query?refresh", {"query": {"ids": {"values": [f"filler{n}" for n in range(20)]}}}
+    )
+
+
 @contextmanager
 def halted(proxy: FaultProxy, bulks: int) -> Iterator[Any]:
     """After so many bulks the rest are carried out but not answered. Gives a function that waits until
