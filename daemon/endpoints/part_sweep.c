@@ -1,7 +1,6 @@
 /* Reading a band of positions in the order in which its documents are stored. For a page without a gap the
  * server unpacks each compressed block once; otherwise it does so for every document, at ten times the cost
- * or more. The cursor passes a band only as a whole, so until then its settled documents are kept on record.
- */
+ * or more. The cursor passes a band only as a whole, so until then its settled documents are on record. */
 #include "endpoints/part.h"
 
 /* An interruption has at most a band read again, and a band's edges leave gaps in a few dozen pages. */
@@ -41,13 +40,15 @@ bool sweep_is_under_way(const Sweep *sweep) {
     return sweep->band.start < sweep->band.end;
 }
 
+/* The documents may all lie at one end of the positions, so their average density is no guide to its width.
+ */
 static void start_band(Part *part, size_t page) {
     Sweep *sweep = &part->sweep;
-    Range first = part->unclaimed.items[0];
-    double most = (double)(BAND_PAGES * page) / part->density;
-    int64_t width = (int64_t)CLAMP(most, 1, (double)(first.end - first.start));
-    sweep->band = (Range){first.start, first.start + width};
-    sweep->documents_left = (int64_t)((double)width * part->density);
+    int64_t most = (int64_t)(BAND_PAGES * page), left = part->expected - part->delivered;
+    sweep->band = part->unclaimed.items[0];
+    if (left > most)
+        sweep->band.end = sweep->band.start + MIN(sweep->band.end - sweep->band.start, most);
+    sweep->documents_left = MIN(left, most);
     ranges_add(&sweep->unclaimed, (Range){0, POSITION_END});
     ranges_remove(&part->unclaimed, sweep->band);
 }

@@ -1,6 +1,7 @@
 """Most shards are read in stored order, which need not be the order of their positions."""
 
 import random
+from collections import Counter
 
 import pytest
 from support.fault_proxy import FaultProxy, is_bulk, is_document_page, partial_page
@@ -72,6 +73,16 @@ def test_shard_goes_band_by_band_and_a_finished_one_is_not_read_again(programs, 
         read_before = len(proxy.seen(is_document_page))
         assert_resumes_exactly(programs, os3, proxy, job, first.state, documents)
         assert len(proxy.seen(is_document_page)) - read_before < BAND_PAGES / 2
+
+
+def test_band_stays_small_where_all_matches_lie_at_one_end(programs, os3):
+    source = os3.create("source", {str(n): {"n": n} for n in range(5000)})
+    job = copy_job(os3, source, 1)
+    job["source"]["query"] = {"range": {"n": {"gte": 3900}}}
+    with FaultProxy(os3.url) as proxy:
+        assert programs.run(job, url=proxy.url).ok().report["created"] == 1100
+        bands = Counter(str(page.json["query"]) for page in proxy.seen(is_sweep))
+    assert 0 < max(bands.values()) < BAND_PAGES + 20
 
 
 def test_page_that_always_fails_ends_the_job_though_its_band_begins_well(programs, os3):
