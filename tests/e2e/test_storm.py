@@ -15,7 +15,6 @@ from support.documents import read_hits
 from support.fault_proxy import FaultProxy, is_document_page
 from support.interruption import QUICK_RETRY, Writer
 from support.programs import is_balanced
-from support.wait import wait_until
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("REINDEXD_STORM_SEEDS", "0-5").split("-"))
 DOCUMENTS = {str(n): {"n": n} for n in range(1000)}
@@ -72,10 +71,9 @@ def test_nothing_is_lost_or_duplicated(programs, os3, seed):
             if kind != "follow":
                 run.wait()
         if kind == "follow":
-            # A run that has only just been started again does not hold its folder yet.
-            wait_until(
-                lambda: "does not apply" not in programs.steer(run, "cutover").stderr or not run.running
-            )
+            # Until a run has a worker, the command might take the folder's lock from under it.
+            run.worker_pid()
+            programs.steer(run, "cutover").ok()
         report = run.wait().report
     assert report["state"] == "completed", report["error"]
     assert is_balanced(report) and report["version_conflicts"] == 0
