@@ -130,10 +130,10 @@ static int read_batch(Source *base, Batch *batch, Error *error) {
 static Range move_cursor(ClusterSource *source, const Claim *claim) {
     Part *part = claim->part;
     LOCK_SCOPE(&source->mutex);
-    Range passed = claim_sweeps(claim) ? sweep_settle(&part->sweep) : claim->covered;
+    part->unsettled--;
+    Range passed = claim_sweeps(claim) ? sweep_end_band(part) : claim->covered;
     ranges_remove(&part->cursor.unread, passed);
     part->unsaved = true;
-    part->unsettled--;
     if (claim->huge)
         source->huge_in_hand = false;
     pthread_cond_broadcast(&source->changed);

@@ -33,7 +33,6 @@ typedef struct Sweep {
     RangeSet unclaimed;     /* of ordinals */
     int64_t documents_left; /* to claim in the band, by estimate */
     double stride;          /* ordinals for each wanted document, lately */
-    unsigned unsettled;
 } Sweep;
 
 typedef struct Part {
@@ -139,7 +138,7 @@ void sweep_prepare(const ClusterSource *source, Part *part, const Survey *survey
 bool sweep_is_under_way(const Sweep *sweep);
 void sweep_claim(Part *part, Claim *claim, size_t ceiling);
 void sweep_account(Part *part, const Claim *claim, Batch *batch);
-Range sweep_settle(Sweep *sweep); /* gives the band if that is now complete */
+Range sweep_end_band(Part *part); /* if all of it is settled, and gives it */
 
 static inline bool claim_sweeps(const Claim *claim) {
     return claim->band.start < claim->band.end;

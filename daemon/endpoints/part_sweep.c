@@ -67,7 +67,6 @@ void sweep_claim(Part *part, Claim *claim, size_t ceiling) {
         claim->window.end = claim->window.start + (int64_t)reach;
     claim->band = sweep->band;
     ranges_remove(&sweep->unclaimed, claim->window);
-    sweep->unsettled++;
 }
 
 /* A page may end before its window or reach past it. It keeps what no other page has been given. */
@@ -112,9 +111,10 @@ void sweep_account(Part *part, const Claim *claim, Batch *batch) {
     part->unsaved = true;
 }
 
-Range sweep_settle(Sweep *sweep) {
+Range sweep_end_band(Part *part) {
+    Sweep *sweep = &part->sweep;
     Range band = sweep->band;
-    if (--sweep->unsettled > 0 || sweep->unclaimed.count > 0)
+    if (part->unsettled > 0 || sweep->unclaimed.count > 0)
         return (Range){0};
     sweep->band = (Range){0};
     return band;

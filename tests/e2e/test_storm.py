@@ -62,7 +62,7 @@ def test_nothing_is_lost_or_duplicated(programs, os3, seed):
 
     with FaultProxy(os3.url, seed) as proxy:
         rules = proxy.storm(chance=0.12)
-        # A shard is swept only if it is still whole when the job opens it.
+        # A shard is swept only if it has few deleted documents when the job opens it.
         writes_at_once = rng.random() < 0.5
         with Writer(
             os3, source, DOCUMENTS, seed, lambda: writes_at_once or proxy.seen(is_document_page)
